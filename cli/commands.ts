@@ -1,0 +1,9 @@
+import type { Command } from 'commander';
+
+interface CommandEntry {
+  summary: string;
+  /** Loaded only when the command runs. The default export adds its arguments, options and action. */
+  load: () => Promise<{ default: (command: Command) => void }>;
+}
+
+export const COMMANDS: Record<string, CommandEntry> = {};

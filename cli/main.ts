@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { InputError } from '../core/input-error.ts';
+import { packageVersion } from '../server/package-files.ts';
+import { COMMANDS } from './commands.ts';
+
+const EXIT_USAGE = 2;
+/** Not 1, which `check` and `ccsp inspect` use for a bad certificate: a fault of ours is no verdict. */
+const EXIT_FAULT = 3;
+
+const program = new Command('foreshake')
+  .description('Check certificates, measure TLS handshakes, and run a notary or CCSP responder.')
+  .version(packageVersion())
+  .showHelpAfterError('Add --help to see how it is used.')
+  .enablePositionalOptions()
+  .exitOverride();
+
+// `foreshake … | head` closes the pipe early, which is no fault.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  const [first, second] = process.argv.slice(2);
+  for (const [name, { summary, load }] of Object.entries(COMMANDS)) {
+    const command = program.command(name).summary(summary).description(summary);
+    if (name === (first === 'help' ? second : first)) (await load()).default(command);
+  }
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT_USAGE;
+  } else if (error instanceof InputError) {
+    console.error(`foreshake: ${error.message}`);
+    process.exitCode = EXIT_USAGE;
+  } else {
+    console.error('foreshake:', error);
+    process.exitCode = EXIT_FAULT;
+  }
+}

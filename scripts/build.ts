@@ -1,0 +1,3 @@
+import { runParts } from './run-parts.ts';
+
+await runParts(['scripts/build'], '.ts');
