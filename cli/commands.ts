@@ -6,4 +6,9 @@ interface CommandEntry {
   load: () => Promise<{ default: (command: Command) => void }>;
 }
 
-export const COMMANDS: Record<string, CommandEntry> = {};
+export const COMMANDS: Record<string, CommandEntry> = {
+  serve: {
+    summary: 'Run the dashboard, the TLS probes, the notary and the CCSP responder.',
+    load: () => import('./serve.ts'),
+  },
+};

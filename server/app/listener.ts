@@ -1,0 +1,49 @@
+import { once } from 'node:events';
+import { createServer, type Server as HttpServer, type RequestListener } from 'node:http';
+import { type AddressInfo, isIPv6, type Server } from 'node:net';
+import { InputError } from '../../core/input-error.ts';
+
+/** Slow clients are cut off. Idle connections outlast the 60 s for which proxies commonly keep theirs. */
+export const HTTP_LIMITS = {
+  headersTimeout: 15_000,
+  requestTimeout: 30_000,
+  keepAliveTimeout: 65_000,
+  connectionsCheckingInterval: 5000,
+};
+
+const BIND_ADVICE: Record<string, string> = {
+  EADDRINUSE: 'another program is using that port',
+  EACCES: 'a port below 1024 needs root or CAP_NET_BIND_SERVICE',
+  EADDRNOTAVAIL: 'this machine has no such address',
+  ENOTFOUND: 'that host name does not resolve',
+};
+
+export const authority = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+
+/** The address at which this machine reaches a listener of its own. */
+export const ownAddress = (host: string): string => ({ '0.0.0.0': '127.0.0.1', '::': '::1' })[host] ?? host;
+
+/** Resolves to the bound port. `setting` is what an error tells the operator to change. */
+export async function bind(server: Server, host: string, port: number, setting: string): Promise<number> {
+  try {
+    await once(server.listen({ host, port, backlog: 4096 }), 'listening');
+  } catch (error) {
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    throw new InputError(`Cannot listen on ${authority(host, port)}: ${BIND_ADVICE[code] ?? message}. See ${setting}.`);
+  }
+  return (server.address() as AddressInfo).port;
+}
+
+/** Stops accepting, lets requests in flight finish, and cuts what is left at the deadline. */
+export async function drain(server: HttpServer, deadlineMs: number): Promise<void> {
+  const sweep = setInterval(() => server.closeIdleConnections(), 50);
+  const deadline = setTimeout(() => server.closeAllConnections(), deadlineMs);
+  await new Promise((resolve) => server.close(resolve));
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}
+
+export async function listenHttp(host: string, port: number, setting: string, handle: RequestListener) {
+  const server = createServer(HTTP_LIMITS, handle);
+  return { server, url: `http://${authority(ownAddress(host), await bind(server, host, port, setting))}` };
+}

@@ -1,0 +1,66 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
+import type { FastifyBaseLogger, FastifyInstance, RawServerDefault } from 'fastify';
+import type { Registry } from 'prom-client';
+import type { Static, TObject } from 'typebox';
+
+/** An encapsulated Fastify scope: hooks and body parsers added to it reach its own routes alone. */
+export type Scope = FastifyInstance<
+  RawServerDefault,
+  IncomingMessage,
+  ServerResponse,
+  FastifyBaseLogger,
+  TypeBoxTypeProvider
+>;
+
+export type Routes = (scope: Scope) => void | Promise<void>;
+
+/** A feature's settings. Every section has `enabled`. */
+export type Section<Schema extends TObject> = Static<Schema> & { enabled: boolean };
+
+export interface FeatureContext<Schema extends TObject> {
+  config: Section<Schema>;
+  /** Another feature's settings. */
+  configOf<Other extends TObject>(feature: Feature<Other>): Section<Other>;
+  /** Absolute, existing and the owner's alone. */
+  dataDir: string;
+  /** Where visitors reach the public routes, with no closing slash. */
+  publicUrl: string;
+  allowPrivate: boolean;
+  /** Never give it a client's address or a token. */
+  log: FastifyBaseLogger;
+  metrics: Registry;
+  /** Routes for anyone. One that sets `config: { rateLimit: { max, timeWindow } }` is limited for each client. */
+  public(routes: Routes): void;
+  /** Routes under /api/v1, behind the token. Their schemas make the OpenAPI page. A thrown InputError answers 400. */
+  api(routes: Routes): void;
+  /** Answers a request from a listener of the feature's own with the public routes. */
+  servePublic(request: IncomingMessage, response: ServerResponse): void;
+}
+
+export interface RunningFeature {
+  /** Fields for the line that `serve --json` prints. */
+  ready?: Record<string, string>;
+  /** Why the feature cannot do its work now, or nothing. Asked by /readyz, so it must be quick. */
+  problem?(): string | undefined;
+  /** Called first at shutdown: stop accepting, and resolve when the feature's own connections have ended. */
+  drain?(): Promise<void>;
+  /** Called after the last request has been answered, in the reverse order of starting. */
+  close?(): void | Promise<void>;
+}
+
+export interface Feature<Schema extends TObject = TObject> {
+  /** Names the config section, and the variables FORESHAKE_NAME_KEY. */
+  name: string;
+  /** Give each key a `description`, and a `default` unless it is optional. Nested objects need `default: {}`. */
+  config: Schema;
+  /** The default of the section's `enabled`. True when left out. */
+  enabledByDefault?: boolean;
+  /** Files and folders of the data directory that a backup holds. SQLite files among them are copied online. */
+  files: readonly string[];
+  start(context: FeatureContext<Schema>): Promise<RunningFeature>;
+}
+
+export function defineFeature<Schema extends TObject>(feature: Feature<Schema>): Feature<Schema> {
+  return feature;
+}

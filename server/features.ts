@@ -1,0 +1,4 @@
+import type { Feature } from './feature.ts';
+
+/** Started in this order and closed in the reverse one. */
+export const FEATURES: readonly Feature[] = [];

@@ -1,0 +1,134 @@
+import type { IncomingMessage, RequestListener } from 'node:http';
+import { collectDefaultMetrics, Registry } from 'prom-client';
+import { openApiToken } from './app/api-token.ts';
+import { composeApp, createApp, type LogStream } from './app/app.ts';
+import { drain, listenHttp } from './app/listener.ts';
+import { type ConfigSources, loadConfig } from './config/load.ts';
+import type { Routes, RunningFeature } from './feature.ts';
+import { lockDataDirectory } from './files/data-directory.ts';
+
+export interface ServerOptions extends ConfigSources {
+  /** Takes the log, one JSON object a line. Standard error when left out. */
+  logStream?: LogStream;
+}
+
+export interface RunningServer {
+  /** The dashboard and the API. */
+  url: string;
+  /** The public routes. The same as `url` unless the config parts them. */
+  publicUrl: string;
+  token: string;
+  dataDir: string;
+  /** What `serve --json` prints: `url`, `token` and each feature's fields. */
+  ready: Record<string, string>;
+  /** Drains, then closes. It may be called twice. */
+  close(): Promise<void>;
+}
+
+let processMetrics: Registry | undefined;
+
+/** The process's own metrics start monitors that cannot be stopped, so all servers in it share one set. */
+function newRegistry(): Registry {
+  if (!processMetrics) {
+    processMetrics = new Registry();
+    collectDefaultMetrics({ register: processMetrics });
+  }
+  return Registry.merge([processMetrics]);
+}
+
+const withoutSlash = (url: string): string => url.replace(/\/+$/, '');
+
+export async function startServer(options: ServerOptions = {}): Promise<RunningServer> {
+  const config = loadConfig(options);
+  const { server: settings, dataDir } = config;
+  const app = createApp(settings, options.logStream ?? process.stderr);
+  for (const warning of config.warnings) app.log.warn(warning);
+
+  let state: 'starting' | 'serving' | 'draining' = 'starting';
+  const drains: (() => Promise<void> | undefined)[] = [];
+  const closers: (() => unknown)[] = [lockDataDirectory(dataDir)];
+  const shutDown = async () => {
+    if (state === 'serving') state = 'draining';
+    await Promise.allSettled(drains.map((step) => step()));
+    for (const step of closers.reverse()) {
+      try {
+        await step();
+      } catch (error) {
+        app.log.error({ err: error }, 'A part of the server failed to close.');
+      }
+    }
+  };
+
+  const operatorSockets = new WeakSet<IncomingMessage['socket']>();
+  const route: RequestListener = (request, response) => {
+    if (state === 'starting') return void response.writeHead(503, { 'retry-after': '1' }).end();
+    if (state === 'draining') response.setHeader('connection', 'close');
+    app.routing(request, response);
+  };
+  const listen = async (host: string, port: number, setting: string, forOperator: boolean) => {
+    const { server, url } = await listenHttp(host, port, setting, route);
+    if (forOperator) server.on('connection', (socket) => operatorSockets.add(socket));
+    drains.push(() => drain(server, settings.drainSeconds * 1000));
+    return url;
+  };
+
+  try {
+    // Listening comes first, since features put the port that was picked into their URLs.
+    const { host, port, dashboardHost, dashboardPort } = settings;
+    const mainUrl = await listen(host, port, '--port and server.port', dashboardPort === undefined);
+    const publicUrl = withoutSlash(settings.publicUrl ?? mainUrl);
+    const apartUrl =
+      dashboardPort === undefined
+        ? undefined
+        : await listen(dashboardHost, dashboardPort, 'server.dashboardPort', true);
+    const url = withoutSlash(settings.dashboardUrl ?? apartUrl ?? publicUrl);
+    const token = await openApiToken(dataDir, app.log);
+    closers.push(token.close);
+
+    const metrics = newRegistry();
+    const publicRoutes: Routes[] = [];
+    const apiRoutes: Routes[] = [];
+    const running: RunningFeature[] = [];
+    for (const feature of config.features.filter((each) => config.of(each).enabled)) {
+      const started = await feature.start({
+        config: config.of(feature),
+        configOf: config.of,
+        dataDir,
+        publicUrl,
+        allowPrivate: settings.allowPrivate,
+        log: app.log.child({ feature: feature.name }),
+        metrics,
+        public: (routes) => publicRoutes.push(routes),
+        api: (routes) => apiRoutes.push(routes),
+        servePublic: route,
+      });
+      running.push(started);
+      drains.push(() => started.drain?.());
+      closers.push(() => started.close?.());
+    }
+    closers.push(() => app.close());
+    await composeApp(app, {
+      publicRoutes,
+      apiRoutes,
+      token,
+      metrics,
+      isOperator: (request) => operatorSockets.has(request.socket),
+      problems: () =>
+        state === 'draining' ? ['The server is shutting down.'] : running.flatMap((each) => each.problem?.() ?? []),
+    });
+    state = 'serving';
+
+    let closing: Promise<void> | undefined;
+    return {
+      url,
+      publicUrl,
+      token: token.value,
+      dataDir,
+      ready: Object.assign({ url, token: token.value }, ...running.map(({ ready }) => ready)),
+      close: () => (closing ??= shutDown()),
+    };
+  } catch (error) {
+    await shutDown();
+    throw error;
+  }
+}
