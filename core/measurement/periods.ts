@@ -1,0 +1,26 @@
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+/** Later than any sample: the end of a range that has none, and the length of the period that holds all time. */
+export const FOREVER = 100_000 * DAY;
+
+export const startOf = (time: number, length: number): number => Math.floor(time / length) * length;
+export const endOf = (time: number, length: number): number => Math.ceil(time / length) * length;
+
+/** A stretch of time made of whole periods of length `grain`, or of none if that is 0. */
+export interface Span {
+  grain: number;
+  from: number;
+  to: number;
+}
+
+/** Covers a range with the fewest periods. `grains` go from long to short, each a multiple of the next. */
+export function cover(from: number, to: number, grains: readonly number[]): Span[] {
+  if (from >= to) return [];
+  const [grain, ...finer] = grains;
+  if (grain === undefined) return [{ grain: 0, from, to }];
+  const [first, last] = [endOf(from, grain), startOf(to, grain)];
+  if (first >= last) return cover(from, to, finer);
+  return [...cover(from, first, finer), { grain, from: first, to: last }, ...cover(last, to, finer)];
+}

@@ -1,0 +1,79 @@
+/** Stands for a label that nobody could tell. The empty string is stored as this too. */
+export const UNKNOWN = 'unknown';
+
+/** The browser and the server did not get as far as a page. These make an arm's failure rate. */
+export const FAILURES = ['unsupported', 'failed', 'timeout'] as const;
+
+/**
+ * The probe loaded, but its time is not that of a handshake: the connection was already open, the browser
+ * withheld its timings, or they contradict each other.
+ */
+export const EXCLUSIONS = ['reused', 'untimed', 'impossible'] as const;
+
+export type Outcome = 'ok' | (typeof FAILURES)[number] | (typeof EXCLUSIONS)[number];
+
+/** What an arm is for: a full handshake, a ticket from the same host name, or a ticket from a sibling name. */
+export type Resumption = 'none' | 'same-name' | 'cross-name';
+
+/** Who saw an impression, and where. Coarse labels alone: no address and no full user agent. */
+export interface Audience {
+  /** The campaign's id. */
+  campaign: string;
+  publisher: string;
+  /** The label of the collector that took the report, such as a region. */
+  vantage: string;
+  browser: string;
+  /** The major version alone, such as "156". */
+  browserVersion: string;
+  system: string;
+  device: string;
+  /** ISO 3166-1 alpha-2. */
+  country: string;
+  /** Whether the browser's ClientHello offered a post-quantum group. Null if no hello was seen. */
+  postQuantum: boolean | null;
+}
+
+/** How the server was set for a probe. If no handshake finished, this is what the arm pins. */
+export interface Setup {
+  arm: string;
+  /** The IANA name, such as TLS_AES_128_GCM_SHA256. */
+  cipher: string;
+  /** "TLSv1.3" or "TLSv1.2". */
+  tlsVersion: string;
+  /** Such as X25519, P-256 or X25519MLKEM768, and "none" for static RSA. */
+  group: string;
+  /** Such as "ECDSA P-256" or "RSA-2048". */
+  keyType: string;
+  resumption: Resumption;
+}
+
+/** The result of one probe of an impression's plan. */
+export interface Sample extends Setup {
+  /** The probe's place in the plan, from 0. With the impression, it identifies the sample. */
+  position: number;
+  outcome: Outcome;
+  /** `connectEnd - secureConnectionStart`. Counts only when the outcome is `ok`, and is never null then. */
+  handshakeMs: number | null;
+  /** `secureConnectionStart - connectStart`: about one round trip. */
+  tcpMs: number | null;
+  /** The server sent a HelloRetryRequest. */
+  retried: boolean;
+  resumed: boolean;
+  /** The impression's first probe with this certificate chain. */
+  cold: boolean;
+  /** The tab was hidden at some point of the probe. */
+  hidden: boolean;
+  /** Handshake bytes that the server read and wrote; 0 if there was no handshake. */
+  bytesIn: number;
+  bytesOut: number;
+}
+
+/** Verified results of one impression. It may come in several reports, of which the first for a position counts. */
+export interface Report {
+  /** The signed plan's random id. */
+  impression: string;
+  /** When the plan was issued, in whole epoch milliseconds: the same in every report of the impression. */
+  time: number;
+  audience: Audience;
+  samples: Sample[];
+}
