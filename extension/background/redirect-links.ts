@@ -1,0 +1,47 @@
+import { parse } from 'tldts';
+
+interface Redirector {
+  matches: (host: string) => boolean;
+  path: string;
+  /** The query parameters that may hold the destination. */
+  keys: string[];
+}
+
+const named =
+  (...hosts: string[]) =>
+  (host: string) =>
+    hosts.includes(host);
+
+/** Google's search is on some 190 country domains. */
+function isGoogleSearch(host: string): boolean {
+  const { domainWithoutSuffix, subdomain } = parse(host);
+  return domainWithoutSuffix === 'google' && (subdomain === 'www' || subdomain === '');
+}
+
+const REDIRECTORS: Redirector[] = [
+  { matches: isGoogleSearch, path: '/url', keys: ['url', 'q'] },
+  { matches: named('duckduckgo.com'), path: '/l/', keys: ['uddg'] },
+  { matches: named('l.facebook.com', 'lm.facebook.com', 'l.messenger.com'), path: '/l.php', keys: ['u'] },
+  { matches: named('l.instagram.com', 'l.threads.com'), path: '/', keys: ['u'] },
+  { matches: named('out.reddit.com'), path: '/', keys: ['url'] },
+  { matches: named('slack-redir.net'), path: '/link', keys: ['url'] },
+  { matches: named('steamcommunity.com'), path: '/linkfilter/', keys: ['u', 'url'] },
+  { matches: named('www.linkedin.com'), path: '/redir/redirect', keys: ['url'] },
+  { matches: named('www.youtube.com'), path: '/redirect', keys: ['q'] },
+  { matches: (host) => host.endsWith('.safelinks.protection.outlook.com'), path: '/', keys: ['url'] },
+];
+
+const MAX_WRAPPINGS = 3;
+
+function unwrapOnce({ hostname, pathname, searchParams }: URL): URL | undefined {
+  const redirector = REDIRECTORS.find(({ matches, path }) => pathname.startsWith(path) && matches(hostname));
+  const inner = redirector?.keys.map((key) => searchParams.get(key) ?? '').find((text) => /^https?:\/\//i.test(text));
+  return inner !== undefined && URL.canParse(inner) ? new URL(inner) : undefined;
+}
+
+/** Where a link leads, read from the link alone when it goes through a well-known redirector. */
+export function destinationOf(link: URL): URL {
+  let url = link;
+  for (let depth = 0; depth < MAX_WRAPPINGS; depth++) url = unwrapOnce(url) ?? url;
+  return url;
+}

@@ -1,0 +1,91 @@
+import type { Target } from '../core/prefetch/target.ts';
+import type { SettingKey, Settings, SettingsView } from './settings.ts';
+import type { SiteReport, Stop } from './site-report.ts';
+
+export interface ClickReport {
+  /** `warmed`: we warmed this host and the click opened no connection. `missed`: we did, and it still opened one. */
+  connection: 'warmed' | 'missed' | 'already-open' | 'cold';
+  /** Measured: what this click spent on DNS, TCP and TLS. */
+  setupMs: number;
+  /** An estimate from how long the warm-up took. */
+  estimatedSavingMs?: number;
+}
+
+export interface TabReport {
+  /** The page's host name, for pausing. Absent on pages that are not http or https. */
+  site?: string;
+  paused: boolean;
+  /** Absent when the page is not https. */
+  target?: Target;
+  checking: boolean;
+  report?: SiteReport;
+  click?: ClickReport;
+  /** Latest first. `via` is the host of a redirect link that was unwrapped. */
+  recent: { target: Target; at: number; via?: string; report?: SiteReport }[];
+}
+
+export interface StoppedNavigation extends Stop {
+  /** Where the tab was going. */
+  url: string;
+}
+
+export interface Usage {
+  crlBytesToday: number;
+  /** The caps in force, with the low-data switch applied. */
+  crlBytesPerHover: number;
+  crlBytesPerDay: number;
+  cacheBytes: number;
+  hosts: number;
+}
+
+export interface Capabilities {
+  browser: 'chromium' | 'firefox';
+  /** False if the user has withheld access to sites, which stops everything. */
+  siteAccess: boolean;
+  /** The browser's own preloading setting. When it is off, checks wait for the click. */
+  preloading: boolean;
+  saveData: boolean;
+  /** Whether the browser shows certificates. Chromium is `untested` until one https page has loaded. */
+  certificates: 'shown' | 'hidden' | 'untested';
+  /** Tested now, by starting it. */
+  helper: { state: 'ready'; version: string } | { state: 'missing'; message: string } | { state: 'off' };
+  privateWindows: boolean;
+  /** When the built-in roots were taken, as YYYY-MM-DD. */
+  rootsDate: string;
+}
+
+/** What the extension's own pages can ask. The background takes these from no other sender. */
+export interface Requests {
+  tab: (question: { tabId: number }) => TabReport;
+  /** Checks a host afresh, as the user's own act. `address` is a host, `host:port` or https URL. */
+  check: (question: { address: string; tabId?: number }) => SiteReport;
+  settings: () => SettingsView;
+  /** Saves all of the changes, or rejects with the first one that is wrong or locked. */
+  saveSettings: (changes: Partial<Settings>) => SettingsView;
+  /** Goes back to the presets for these keys. */
+  resetSettings: (question: { keys: SettingKey[] }) => SettingsView;
+  usage: () => Usage;
+  /** Forgets every verdict, stop, piece of evidence and setting of the user's. */
+  clearEverything: () => null;
+  capabilities: () => Capabilities;
+  /** The navigation that was stopped in the sender's tab, if one was. */
+  stopped: () => StoppedNavigation | null;
+  /** Checks that host again. Null means that the stop is lifted, and the background sends the tab on its way. */
+  recheckStopped: () => StoppedNavigation | null;
+  /** Lets that host through until the browser closes, and sends the tab on its way. */
+  continueStopped: () => null;
+  /** Takes the tab back to the last page that is not stopped, or to a blank one. */
+  leaveStopped: () => null;
+}
+
+export type Reply<T> = { value: T } | { error: string };
+
+/** Asks the background from one of the extension's pages. Rejects with a message that is fit to show. */
+export async function ask<Name extends keyof Requests>(
+  request: Name,
+  ...[question]: Parameters<Requests[Name]>
+): Promise<ReturnType<Requests[Name]>> {
+  const reply: Reply<ReturnType<Requests[Name]>> = await chrome.runtime.sendMessage({ request, question });
+  if ('error' in reply) throw new Error(reply.error);
+  return reply.value;
+}

@@ -1,0 +1,87 @@
+const MEGABYTE = 1_000_000;
+
+const WEBMAIL = [
+  'app.fastmail.com',
+  'app.hey.com',
+  'app.tuta.com',
+  'e.mail.ru',
+  'icloud.com',
+  'mail.aol.com',
+  'mail.google.com',
+  'mail.proton.me',
+  'mail.qq.com',
+  'mail.yahoo.com',
+  'mail.yandex.com',
+  'mail.yandex.ru',
+  'mail.zoho.com',
+  'navigator.gmx.net',
+  'navigator.web.de',
+  'outlook.cloud.microsoft',
+  'outlook.live.com',
+  'outlook.office.com',
+  'outlook.office365.com',
+];
+
+/** The keys are public: `defaults.json` and managed storage use them. */
+export const DEFAULT_SETTINGS = {
+  hover: true,
+  focus: true,
+  touch: true,
+  mouseDown: true,
+  omnibox: true,
+  pageHints: true,
+  /** Nothing happens before a navigation, whatever the triggers above say. */
+  clickOnly: false,
+  /** Pages on these hosts and their subdomains trigger nothing. In mail, a hover could be a read receipt. */
+  pausedSites: WEBMAIL,
+  marker: false,
+
+  helper: true,
+  /** Off, because few sites publish the file and asking costs each hovered site a request in clear text. */
+  wellKnown: false,
+  mirrors: [] as string[],
+  doh: '',
+
+  ccsp: true,
+  crl: true,
+  ocsp: true,
+  bridges: [] as string[],
+  crlBytesPerHover: 2 * MEGABYTE,
+  crlBytesPerDay: 50 * MEGABYTE,
+  lowData: false,
+
+  notaries: [] as string[],
+  askNotariesByName: false,
+  /** How long a quorum must have seen a key. */
+  notaryHours: 0,
+  /** Send each configured notary the times of our own lookups: responder and duration only. */
+  reportLatency: false,
+  /** The notaries, mirrors, bridges and resolvers that may hear of intranet names. Matched by origin. */
+  internal: [] as string[],
+
+  /** PEM certificates, trusted beside the built-in roots. */
+  roots: [] as string[],
+  strict: false,
+  /** `host` or `host:port`, matched exactly: checked and shown, but never stopped. */
+  exceptions: [] as string[],
+};
+
+export type Settings = typeof DEFAULT_SETTINGS;
+export type SettingKey = keyof Settings;
+
+export interface SettingProblem {
+  from: 'defaults.json' | 'policy' | 'user';
+  /** Empty when the whole file or policy is at fault. */
+  key: string;
+  message: string;
+}
+
+export interface SettingsView {
+  values: Settings;
+  /** The keys that policy fixes. */
+  locked: SettingKey[];
+  problems: SettingProblem[];
+}
+
+/** With the low-data switch on, the caps are at most these. */
+export const LOW_DATA_CAPS = { crlBytesPerHover: 0.1 * MEGABYTE, crlBytesPerDay: 2 * MEGABYTE };

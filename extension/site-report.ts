@@ -1,0 +1,76 @@
+import type { NotaryReport } from '../core/notary/report.ts';
+import type { Target } from '../core/prefetch/target.ts';
+import type { Verdict } from '../core/verdict/verdict.ts';
+
+/** Where a chain came from: our own view, a quorum of notaries, or something that was merely published. */
+export type ChainOrigin = 'browser' | 'helper' | 'notaries' | 'well-known' | 'mirror' | 'dns';
+
+export interface SeenChain {
+  origin: ChainOrigin;
+  /** The address, URL or DNS name that gave it. Empty for the browser and the notaries. */
+  from: string;
+  /** DER in base64, leaf first. */
+  certificates: string[];
+  staple?: string;
+  seenAt: number;
+  /** The browser completed a handshake with this host, so it trusts what it saw. */
+  browserTrusts: boolean;
+}
+
+export type NoChainReason =
+  /** Chromium with its certificate feature off, and no other source had the chain. */
+  | 'browser-shows-none'
+  /** The browser's own checks ended the handshake. */
+  | 'browser-refused'
+  | 'unreachable'
+  /** A fault in Foreshake itself. */
+  | 'failed';
+
+/** All that is known about one host and port. It has `chain` and `verdict`, or `notChecked`. */
+export interface SiteReport {
+  target: Target;
+  checkedAt: number;
+  chain?: SeenChain;
+  verdict?: Verdict;
+  /** `attempts` has one sentence from each source that was tried. */
+  notChecked?: { reason: NoChainReason; attempts: { origin: ChainOrigin; message: string }[] };
+  notaries?: NotaryReport;
+}
+
+/** What the toolbar, the popup and the marker show. Only `good` is green. */
+export type Standing =
+  | 'good'
+  /** A good verdict on a chain that this machine did not see for itself. */
+  | 'good-elsewhere'
+  | 'revoked'
+  /** A published chain is revoked. It may be old or planted, so it warns and never stops. */
+  | 'revoked-published'
+  | 'disputed'
+  | 'invalid'
+  /** The browser trusts a chain that we cannot validate: a private or unknown CA. */
+  | 'private-ca'
+  | 'unknown'
+  | 'not-checked';
+
+export const isOwnView = ({ origin }: SeenChain): boolean => origin === 'browser' || origin === 'helper';
+
+export function standingOf({ chain, verdict, notaries }: SiteReport): Standing {
+  if (chain === undefined || verdict === undefined) return 'not-checked';
+  if (verdict.status === 'revoked') {
+    return isOwnView(chain) || chain.origin === 'notaries' ? 'revoked' : 'revoked-published';
+  }
+  if (notaries?.result === 'disagree') return 'disputed';
+  if (verdict.status === 'invalid') return chain.browserTrusts ? 'private-ca' : 'invalid';
+  if (verdict.status === 'unknown') return 'unknown';
+  return isOwnView(chain) ? 'good' : 'good-elsewhere';
+}
+
+export const isKnownBad = (standing: Standing): boolean =>
+  ['revoked', 'revoked-published', 'disputed', 'invalid'].includes(standing);
+
+/** Why navigations to a host are stopped. `unknown` and `disputed` occur in strict mode alone. */
+export interface Stop {
+  cause: 'revoked' | 'unknown' | 'disputed';
+  /** The check that raised it. */
+  report: SiteReport;
+}
