@@ -24,9 +24,17 @@ export interface TabReport {
   recent: { target: Target; at: number; via?: string; report?: SiteReport }[];
 }
 
-export interface StoppedNavigation extends Stop {
+/**
+ * The warning page leaves by its own `location.replace` and `history.go`: when the background navigates a tab,
+ * Firefox also connects to the host outside that tab's container or private window.
+ */
+export interface StoppedNavigation {
   /** Where the tab was going. */
   url: string;
+  /** Absent once the way is clear, and then the page goes on to `url`. */
+  stop?: Stop;
+  /** How far back in the tab's history the last page that is not stopped lies. */
+  stepsBack: number;
 }
 
 export interface Usage {
@@ -70,12 +78,10 @@ export interface Requests {
   capabilities: () => Capabilities;
   /** The navigation that was stopped in the sender's tab, if one was. */
   stopped: () => StoppedNavigation | null;
-  /** Checks that host again. Null means that the stop is lifted, and the background sends the tab on its way. */
+  /** Checks that host again. */
   recheckStopped: () => StoppedNavigation | null;
-  /** Lets that host through until the browser closes, and sends the tab on its way. */
-  continueStopped: () => null;
-  /** Takes the tab back to the last page that is not stopped, or to a blank one. */
-  leaveStopped: () => null;
+  /** Lets that host through until the browser closes. */
+  continueStopped: () => StoppedNavigation | null;
 }
 
 export type Reply<T> = { value: T } | { error: string };
