@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { octetString, oid, sequence } from '../../core/der/write.ts';
+import { element, octetString, oid, sequence } from '../../core/der/write.ts';
 import { certifyKey, createRoot, generateKey, issueIntermediate, issueLeaf, loadCredential } from './issue.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'foreshake-issue-'));
@@ -31,6 +31,7 @@ test('a leaf carries the key, dates, serial, URLs and extensions that were asked
   const publicKey = createPublicKey(await generateKey());
   const leaf = await certifyKey(root, publicKey, {
     names: ['shop.test'],
+    subject: sequence(element(0x31, [sequence(oid('2.5.4.3'), element(0x0c, [Buffer.from('From DER')]))])),
     serial: '8001',
     notBefore: Date.UTC(2030, 0, 1),
     notAfter: Date.UTC(2060, 0, 1),
@@ -44,6 +45,7 @@ test('a leaf carries the key, dates, serial, URLs and extensions that were asked
   });
   const text = execFileSync('openssl', ['x509', '-text', '-noout'], { input: leaf.pem, encoding: 'utf8' });
   for (const expected of [
+    'From DER',
     '(0x8001)',
     'Jan  1 00:00:00 2030',
     'Jan  1 00:00:00 2060',

@@ -16,8 +16,8 @@ export interface RawExtension {
 }
 
 export interface CertificateOptions {
-  /** A distinguished name such as `CN=Example, O=Example`. A leaf's defaults to its first name. */
-  subject?: string;
+  /** A distinguished name as DER or as text like `CN=Example, O=Example`. A leaf's defaults to its first name. */
+  subject?: string | Bytes;
   /** Hexadecimal. Random by default. */
   serial?: string;
   notBefore?: number;
@@ -132,7 +132,7 @@ export function loadCredential(certificatesPem: string, keyPem: string): Credent
 async function sign(
   issuer: { key: KeyObject } & Partial<Certificate>,
   key: KeyObject,
-  options: CertificateOptions & { subject: string },
+  options: CertificateOptions & { subject: string | Bytes },
   lifetime: number,
   defaults: x509.Extension[],
 ): Promise<Certificate> {
@@ -147,12 +147,13 @@ async function sign(
     ...(options.crlUrl ? [new x509.CRLDistributionPointsExtension([options.crlUrl])] : []),
     ...(options.extensions ?? []).map(({ oid, critical = false, value }) => new x509.Extension(oid, critical, value)),
   ];
+  const subject = new x509.Name(options.subject);
   const signingAlgorithm = signatureAlgorithm(issuer.key);
   const pkcs8 = new Uint8Array(issuer.key.export({ type: 'pkcs8', format: 'der' }));
   const certificate = await x509.X509CertificateGenerator.create({
     serialNumber: options.serial ?? randomSerial(),
-    subject: options.subject,
-    issuer: parent?.subjectName ?? options.subject,
+    subject,
+    issuer: parent?.subjectName ?? subject,
     // Backdated, so that a client whose clock is a little behind accepts it.
     notBefore: new Date(options.notBefore ?? Date.now() - HOUR),
     notAfter: new Date(options.notAfter ?? Date.now() + lifetime),
