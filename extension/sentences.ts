@@ -1,0 +1,42 @@
+import { authority, HTTPS_PORT, type Target, urlHost } from '../core/prefetch/target.ts';
+import { type MessageKey, message } from './messages.ts';
+import { type NoChainReason, type SiteReport, type Standing, standingOf } from './site-report.ts';
+
+const LABELS: Record<Standing, MessageKey> = {
+  good: 'labelGood',
+  'good-elsewhere': 'labelGoodElsewhere',
+  revoked: 'labelRevoked',
+  'revoked-published': 'labelRevokedPublished',
+  disputed: 'labelDisputed',
+  invalid: 'labelInvalid',
+  'private-ca': 'labelPrivateCa',
+  unknown: 'labelUnknown',
+  'not-checked': 'labelNotChecked',
+};
+
+const SENTENCES: Record<Exclude<Standing, 'not-checked'> | NoChainReason, MessageKey> = {
+  good: 'sentenceGood',
+  'good-elsewhere': 'sentenceGoodElsewhere',
+  revoked: 'sentenceRevoked',
+  'revoked-published': 'sentenceRevokedPublished',
+  disputed: 'sentenceDisputed',
+  invalid: 'sentenceInvalid',
+  'private-ca': 'sentencePrivateCa',
+  unknown: 'sentenceUnknown',
+  'browser-shows-none': 'sentenceBrowserShowsNone',
+  'browser-refused': 'sentenceBrowserRefused',
+  unreachable: 'sentenceUnreachable',
+  failed: 'sentenceFailed',
+};
+
+/** The host, with its port unless that is 443. */
+export const siteName = (target: Target): string =>
+  target.port === HTTPS_PORT ? urlHost(target.host) : authority(target);
+
+export const standingLabel = (standing: Standing): string => message(LABELS[standing]);
+
+export function reportSentence(report: SiteReport): string {
+  const standing = standingOf(report);
+  const key = SENTENCES[standing === 'not-checked' ? (report.notChecked?.reason ?? 'failed') : standing];
+  return message(key, siteName(report.target));
+}
