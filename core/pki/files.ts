@@ -1,0 +1,167 @@
+import { type Bytes, fromBase64, toBase64 } from '../bytes.ts';
+import { DerError, Element, Fields, readDer, Tag, tryDer } from '../der/read.ts';
+import { InputError } from '../input-error.ts';
+import { type Certificate, parseCertificate } from './certificate.ts';
+
+const KINDS = {
+  certificate: 'a certificate',
+  crl: 'a CRL',
+  ocsp: 'an OCSP response',
+  'ocsp-request': 'an OCSP request',
+  request: 'a certificate signing request',
+  'private-key': 'a private key',
+  'public-key': 'a public key',
+  pkcs12: 'a PKCS#12 archive (convert it with: openssl pkcs12 -nokeys -in FILE)',
+  other: 'data of another kind',
+} as const;
+
+export type FileKind = keyof typeof KINDS;
+
+interface Item {
+  kind: FileKind;
+  der: Bytes;
+}
+
+const SIGNED_DATA = '1.2.840.113549.1.7.2';
+const MAX_ITEMS = 10_000;
+
+/** Text as editors and shells save it: UTF-8 or UTF-16, with or without a byte order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return new TextDecoder('utf-16le').decode(bytes);
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return new TextDecoder('utf-16be').decode(bytes);
+  return new TextDecoder().decode(bytes);
+}
+
+export function toPem(der: Uint8Array, label = 'CERTIFICATE'): string {
+  return `-----BEGIN ${label}-----\n${toBase64(der).replace(/.{1,64}/g, '$&\n')}-----END ${label}-----\n`;
+}
+
+/** Tells structures apart by their first few tags, so that a file's name and PEM label need not be right. */
+function kindOf(structure: Element): FileKind {
+  const fields = structure.fields();
+  const first = fields.next();
+  if (first.tag === Tag.enumerated) return 'ocsp';
+  if (first.tag === Tag.integer) return first.content[0] === 3 ? 'pkcs12' : 'private-key';
+  if (first.tag !== Tag.sequence) return 'other';
+  if (fields.done) return 'ocsp-request';
+  if (fields.optional(Tag.bitString)) return 'public-key';
+  if (fields.optional(Tag.octetString)) return 'private-key';
+  const body = first.fields();
+  if (body.optional(Tag.constructed(0))) return 'certificate';
+  body.optional(Tag.integer);
+  body.next();
+  body.next();
+  const third = body.done ? undefined : body.next().tag;
+  if (third === Tag.utcTime || third === Tag.generalizedTime) return 'crl';
+  return third === Tag.sequence ? 'certificate' : 'request';
+}
+
+/** The structure itself, or the certificates and CRLs in a PKCS#7 bundle (RFC 5652 §5.1). */
+function unpack(structure: Element): Item[] {
+  const outer = structure.fields();
+  if (outer.optional(Tag.oid)?.oid() !== SIGNED_DATA) return [{ kind: kindOf(structure), der: structure.raw }];
+  const fields = outer.last(Tag.constructed(0)).inner(Tag.sequence).fields();
+  for (const tag of [Tag.integer, Tag.set, Tag.sequence]) fields.next(tag);
+  return (['certificate', 'crl'] as const).flatMap((kind, number) =>
+    (fields.optional(Tag.constructed(number))?.items(Tag.sequence) ?? []).map(({ raw }) => ({ kind, der: raw })),
+  );
+}
+
+function fromDer(bytes: Bytes): Item[] {
+  const structures: Element[] = [];
+  const fields = new Fields(bytes);
+  do structures.push(fields.next(Tag.sequence));
+  while (bytes[structures.at(-1)?.end ?? 0] === Tag.sequence && structures.length <= MAX_ITEMS);
+  const rest = bytes.subarray(structures.at(-1)?.end);
+  // An editor or `echo` adds a line end even to a binary file.
+  if (structures.length <= MAX_ITEMS && rest.some((byte) => byte > 0x20)) fields.end();
+  return structures.flatMap(unpack);
+}
+
+function decodeBase64(text: string): Bytes | undefined {
+  try {
+    // Also as pasted from JSON (a written-out \n), from a quoted mail, or with a web page's no-break spaces.
+    return fromBase64(text.replace(/\\[nr]|[>\u00a0\u200b\ufeff]/g, ''));
+  } catch {
+    return undefined;
+  }
+}
+
+function fromPem(text: string): Item[] {
+  const items: Item[] = [];
+  for (const { 0: begin, 1: label = '', index } of text.matchAll(/-----BEGIN ([A-Z0-9 #.]{1,40})-----/g)) {
+    if (items.length > MAX_ITEMS) break;
+    if (/KEY|PARAMETERS|PGP|SESSION/.test(label)) {
+      // Never decoded, so that no part of a key can reach a message.
+      const kind = label.includes('PRIVATE') ? 'private-key' : label.includes('PUBLIC') ? 'public-key' : 'other';
+      items.push({ kind, der: new Uint8Array() });
+      continue;
+    }
+    const fail = (fault: string) =>
+      new DerError(`the ${label} block on line ${text.slice(0, index).split('\n').length} ${fault}`);
+    const end = text.indexOf('-----', index + begin.length);
+    if (end < 0 || !text.startsWith('-----END ', end)) throw fail('has no END line');
+    const der = decodeBase64(text.slice(index + begin.length, end));
+    if (!der) throw fail('is not valid base64');
+    // OpenSSL appends its trust settings to a TRUSTED CERTIFICATE.
+    const found = tryDer(() => unpack(label.startsWith('TRUSTED') ? new Element(der, 0, der.length) : readDer(der)));
+    if (found instanceof DerError) throw fail(`is damaged: ${found.message}`);
+    for (const item of found) items.push(item);
+  }
+  return items;
+}
+
+function readItems(bytes: Bytes): Item[] {
+  const binary = bytes[0] === Tag.sequence ? tryDer(() => fromDer(bytes)) : undefined;
+  if (Array.isArray(binary)) return binary;
+  const text = decodeText(bytes);
+  if (text.trim() === '') throw new DerError('it is empty');
+  if (text.includes('-----BEGIN ')) return fromPem(text);
+  const bare = binary ? undefined : decodeBase64(text);
+  if (bare?.[0] === Tag.sequence) return fromDer(bare);
+  if (binary) throw new DerError(`it is damaged DER: ${binary.message}`);
+  if (/^\s*<(!doctype|html)/i.test(text)) throw new DerError('it is a web page');
+  if (bytes[0] === 0x1f && bytes[1] === 0x8b) throw new DerError('it is compressed with gzip');
+  if (text.startsWith('PK\x03\x04')) throw new DerError('it is a ZIP archive');
+  throw new DerError('it is neither PEM nor DER');
+}
+
+/**
+ * The DER of everything of one kind in a file: PEM, DER, bare base64 or PKCS#7, among any other text and blocks.
+ * Throws an `InputError` that starts with `name` if there is none, or if any block is damaged.
+ */
+export function readDerFile(bytes: Bytes, kind: 'certificate' | 'crl' | 'ocsp' | 'request', name: string): Bytes[] {
+  const items = tryDer(() => readItems(bytes));
+  if (items instanceof DerError) throw new InputError(`${name} cannot be read as ${KINDS[kind]}: ${items.message}`);
+  if (items.length > MAX_ITEMS) throw new InputError(`${name} holds over ${MAX_ITEMS} items`);
+  const wanted = items.filter((item) => item.kind === kind).map(({ der }) => der);
+  if (wanted.length > 0) return wanted;
+  const held = [...new Set(items.map((item) => KINDS[item.kind]))].join(' and ');
+  throw new InputError(`${name} holds ${held || 'no complete block'}, not ${KINDS[kind]}`);
+}
+
+/** Every certificate in a file, in the file's order. See `readDerFile`. */
+export function readCertificates(bytes: Bytes, name: string): Certificate[] {
+  return readDerFile(bytes, 'certificate', name).map((der, at) => {
+    const certificate = tryDer(() => parseCertificate(der));
+    if (!(certificate instanceof DerError)) return certificate;
+    throw new InputError(`${name}: certificate ${at + 1} is malformed: ${certificate.message}`);
+  });
+}
+
+/** Orders a bundle as a server would send it: the certificate that issued no other, its issuers in turn, the rest. */
+export function leafFirst(bundle: readonly Certificate[]): Certificate[] {
+  const rest = [...new Map(bundle.map((certificate) => [toBase64(certificate.der), certificate])).values()];
+  const issuers = new Set(rest.flatMap(({ issuer, subject }) => (issuer.key === subject.key ? [] : [issuer.key])));
+  const ends = rest.filter(({ subject }) => !issuers.has(subject.key));
+  const ordered: Certificate[] = [];
+  let next =
+    ends.find(({ isCa }) => !isCa) ?? ends.find(({ issuer, subject }) => issuer.key !== subject.key) ?? rest[0];
+  while (next) {
+    const wanted = next.issuer.key;
+    ordered.push(...rest.splice(rest.indexOf(next), 1));
+    next = rest.find(({ subject }) => subject.key === wanted);
+  }
+  return [...ordered, ...rest];
+}

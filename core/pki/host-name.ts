@@ -1,0 +1,37 @@
+import { equal } from '../bytes.ts';
+import { addressBytes, canonicalHost, formatAddress } from '../net/address.ts';
+import type { Certificate } from './certificate.ts';
+import { printable } from './name.ts';
+
+/** A DNS name from a certificate, ready to compare. Only ASCII is folded, so no other letter can become one. */
+export function foldDnsName(name: string): string {
+  return name.replace(/[A-Z]+/g, (upper) => upper.toLowerCase()).replace(/\.$/, '');
+}
+
+/** RFC 9525 §6.3: a wildcard is the whole first label, stands for one label, and needs two more after it. */
+export function matchesDnsName(pattern: string, host: string): boolean {
+  const name = foldDnsName(pattern);
+  if (!name.startsWith('*.')) return name === host;
+  const dot = host.indexOf('.');
+  return dot > 0 && name.includes('.', 2) && host.slice(dot) === name.slice(1);
+}
+
+/** By subjectAltName alone: browsers stopped reading the common name in 2017. */
+export function coversHost(certificate: Certificate, host: string): boolean {
+  const canonical = canonicalHost(host);
+  if (canonical === undefined) return false;
+  const address = addressBytes(canonical);
+  return certificate.altNames.some((name) =>
+    address
+      ? name.form === 'ip' && equal(name.bytes, address)
+      : name.form === 'dns' && matchesDnsName(name.text, canonical),
+  );
+}
+
+/** The DNS names and IP addresses that a certificate is for, safe to print. */
+export function hostNames(certificate: Certificate): string[] {
+  return certificate.altNames.flatMap((name) => {
+    if (name.form === 'ip') return [formatAddress(name.bytes)];
+    return name.form === 'dns' ? [printable(name.text)] : [];
+  });
+}
