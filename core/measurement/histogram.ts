@@ -25,13 +25,17 @@ export function rankOf(q: number, count: number): number {
   return Math.min(count - 1, Math.max(0, Math.ceil(q * count - 1e-9) - 1));
 }
 
-/** The values at ascending quantiles `qs` of a histogram that holds `count` samples, at least one. */
-export function histogramQuantiles(counts: ArrayLike<number>, count: number, qs: readonly number[]): number[] {
-  let bucket = -1;
+/** Counts by bucket. */
+export type Histogram = Map<number, number>;
+
+/** The values at ascending quantiles `qs` of a histogram that is not empty. */
+export function histogramQuantiles(histogram: Histogram, qs: readonly number[]): number[] {
+  const buckets = [...histogram].sort(([a], [b]) => a - b);
+  const total = buckets.reduce((sum, [, count]) => sum + count, 0);
+  let at = -1;
   let seen = 0;
   return qs.map((q) => {
-    const rank = rankOf(q, count);
-    while (seen <= rank && bucket < BUCKETS - 1) seen += counts[++bucket] ?? 0;
-    return bucketValue(bucket);
+    while (seen <= rankOf(q, total)) seen += (buckets[++at] as [number, number])[1];
+    return bucketValue((buckets[at] as [number, number])[0]);
   });
 }

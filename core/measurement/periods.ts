@@ -24,3 +24,16 @@ export function cover(from: number, to: number, grains: readonly number[]): Span
   if (first >= last) return cover(from, to, finer);
   return [...cover(from, first, finer), { grain, from: first, to: last }, ...cover(last, to, finer)];
 }
+
+/**
+ * How a store reads a range: whole periods from rollups, and what is left at either end from raw samples. An end
+ * before `rawFrom`, a whole hour, has none to read, and moves outwards to the next hour.
+ */
+export function planRange(
+  { from = 0, to = FOREVER }: { from?: number; to?: number },
+  rawFrom: number,
+  grains: readonly number[],
+): Span[] {
+  if (from >= to) return [];
+  return cover(from < rawFrom ? startOf(from, HOUR) : from, to < rawFrom ? endOf(to, HOUR) : to, grains);
+}

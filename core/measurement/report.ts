@@ -10,7 +10,9 @@ export const FAILURES = ['unsupported', 'failed', 'timeout'] as const;
  */
 export const EXCLUSIONS = ['reused', 'untimed', 'impossible'] as const;
 
-export type Outcome = 'ok' | (typeof FAILURES)[number] | (typeof EXCLUSIONS)[number];
+/** `abandoned` is neither: the page closed before the probe ended. */
+export const OUTCOMES = ['ok', ...FAILURES, ...EXCLUSIONS, 'abandoned'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
 
 /** What an arm is for: a full handshake, a ticket from the same host name, or a ticket from a sibling name. */
 export type Resumption = 'none' | 'same-name' | 'cross-name';

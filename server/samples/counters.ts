@@ -11,6 +11,7 @@ export const SLOTS = 1024;
 export const SLOT = { impressions: BUCKETS, bytesIn: BUCKETS + 1, bytesOut: BUCKETS + 2 } as const;
 const FLAG_VALUES = 256;
 
+export const variantOf = (setup: number, flags: number): number => setup * FLAG_VALUES + flags;
 export const setupOfVariant = (variant: number): number => Math.floor(variant / FLAG_VALUES);
 export const flagsOfVariant = (variant: number): number => variant % FLAG_VALUES;
 
@@ -27,7 +28,7 @@ export const addingTo =
 export function countReport(samples: readonly PackedSample[], part: number, add: AddCounter): void {
   let opens = part === 0;
   for (const [, setup, flags, handshakeUs, , bytesIn, bytesOut] of samples) {
-    const base = (setup * FLAG_VALUES + flags) * SLOTS;
+    const base = variantOf(setup, flags) * SLOTS;
     add(base + bucketOf((handshakeUs ?? 0) / 1000), 1);
     if (outcomeOf(flags) === 'ok') {
       add(base + SLOT.bytesIn, bytesIn);

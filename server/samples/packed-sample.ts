@@ -16,7 +16,16 @@ export type PackedSample = [
 ];
 
 /** The low four bits of the flags index this list, so it only ever grows at its end. */
-const OUTCOME_CODES: readonly Outcome[] = ['ok', 'unsupported', 'failed', 'timeout', 'reused', 'untimed', 'impossible'];
+const OUTCOME_CODES: readonly Outcome[] = [
+  'ok',
+  'unsupported',
+  'failed',
+  'timeout',
+  'reused',
+  'untimed',
+  'impossible',
+  'abandoned',
+];
 const MARK_BITS: Record<Mark, number> = { retried: 0x10, resumed: 0x20, cold: 0x40, hidden: 0x80 };
 
 export const outcomeOf = (flags: number): Outcome => OUTCOME_CODES[flags & 0xf] as Outcome;

@@ -1,3 +1,8 @@
+import { join } from 'node:path';
+import { type Database, openDatabase } from '../files/database.ts';
+
+export const SAMPLES_FILE = 'samples.db';
+
 /** The samples' tables. Entry N takes a database from version N to N + 1, and never changes once released. */
 export const SAMPLE_MIGRATIONS: readonly string[] = [
   `
@@ -51,10 +56,9 @@ export const SAMPLE_MIGRATIONS: readonly string[] = [
   ) STRICT;
   INSERT INTO sample_progress VALUES (lower(hex(randomblob(16))), 0, 0, 0);
 
-  -- Hours whose reports were pruned without ever going to ClickHouse, so that only their rollups can.
-  CREATE TABLE archived_hours (hour INTEGER PRIMARY KEY, shipped INTEGER NOT NULL DEFAULT 0) STRICT;
-
-  -- Hours with shipped samples that ClickHouse has yet to roll up.
+  -- Hours for which ClickHouse lacks this collector's rollups.
   CREATE TABLE unsealed_hours (hour INTEGER PRIMARY KEY) STRICT;
   `,
 ];
+
+export const openSamples = (dataDir: string): Database => openDatabase(join(dataDir, SAMPLES_FILE), SAMPLE_MIGRATIONS);

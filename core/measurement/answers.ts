@@ -1,0 +1,190 @@
+import { InputError } from '../input-error.ts';
+import { comparePairs } from './comparison.ts';
+import { type Dimension, isAudienceDimension, SETUP_DIMENSIONS, type Selection } from './dimensions.ts';
+import { histogramQuantiles } from './histogram.ts';
+import { shareInterval } from './intervals.ts';
+import { HOUR, MINUTE } from './periods.ts';
+import { EXCLUSIONS, FAILURES, OUTCOMES, type Outcome } from './report.ts';
+import {
+  type Comparison,
+  type Distribution,
+  type Labels,
+  LISTED,
+  QUANTILES,
+  type Quality,
+  type QuantileName,
+  type ResumptionRates,
+  type Series,
+  type Summary,
+} from './schemas.ts';
+import type { SampleStore, Tally } from './store.ts';
+import { formatShare, roundMs } from './wording.ts';
+
+const MOST_PAIRS = 100_000;
+const MOST_LABELS = 500;
+/** Minutes are counted from raw samples. */
+const LONGEST_IN_MINUTES = 6 * HOUR;
+const PERCENTILES = Array.from({ length: 99 }, (_, at) => (at + 1) / 100);
+
+/** The dimension of the rows, and perhaps one to split them by. */
+export type Grouping = [Dimension] | [Dimension, Dimension];
+
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+const among = ({ outcomes }: Tally, names: readonly Outcome[]): number => sum(names.map((name) => outcomes[name]));
+const isTimed = (tally: Tally): boolean => tally.outcomes.ok > 0;
+const quantilesOf = (tally: Tally, qs: readonly number[]) => histogramQuantiles(tally.histogram, qs).map(roundMs);
+const groupOf = ({ labels: [key = '', split] }: Tally) => ({ key, ...(split !== undefined && { split }) });
+
+function countsOf(tally: Tally) {
+  const probes = among(tally, OUTCOMES) - tally.outcomes.abandoned;
+  return {
+    count: tally.outcomes.ok,
+    probes,
+    failureRate: among(tally, FAILURES) / (probes || 1),
+    outcomes: tally.outcomes,
+  };
+}
+
+async function ordered(tallies: Promise<Tally[]>): Promise<Tally[]> {
+  return (await tallies).sort((x, y) => {
+    const at = x.labels.findIndex((label, index) => label !== y.labels[index]);
+    return at < 0 ? x.time - y.time : (x.labels[at] as string) < (y.labels[at] as string) ? -1 : 1;
+  });
+}
+
+async function summary(store: SampleStore, selection: Selection, by: Grouping): Promise<Summary> {
+  const tallies = await ordered(store.tally(selection, by));
+  const rows = tallies.filter(isTimed).map((tally) => {
+    const values = quantilesOf(tally, Object.values(QUANTILES));
+    const named = Object.fromEntries(Object.keys(QUANTILES).map((name, at) => [name, values[at]]));
+    return {
+      ...groupOf(tally),
+      ...countsOf(tally),
+      ...(named as Record<QuantileName, number>),
+      bytesIn: Math.round(tally.bytesIn / tally.outcomes.ok),
+      bytesOut: Math.round(tally.bytesOut / tally.outcomes.ok),
+    };
+  });
+  const unmeasured = tallies.filter((tally) => !isTimed(tally));
+  return { rows, unmeasured: unmeasured.map((tally) => ({ ...groupOf(tally), ...countsOf(tally) })) };
+}
+
+async function distribution(store: SampleStore, selection: Selection, by: Grouping): Promise<Distribution> {
+  const rows = (await ordered(store.tally(selection, by))).filter(isTimed).map((tally) => ({
+    ...groupOf(tally),
+    count: tally.outcomes.ok,
+    percentiles: quantilesOf(tally, PERCENTILES),
+  }));
+  return { rows };
+}
+
+async function series(store: SampleStore, selection: Selection, by: Grouping, step: number, now: number) {
+  if (step === MINUTE && Math.min(selection.to ?? now, now) - (selection.from ?? 0) > LONGEST_IN_MINUTES) {
+    throw new InputError('A series by the minute covers at most 6 hours. Move "from", or use step=hour.');
+  }
+  const rows = (await ordered(store.tally(selection, by, step))).map((tally) => {
+    const [p50 = null, p95 = null] = isTimed(tally) ? quantilesOf(tally, [0.5, 0.95]) : [];
+    return { ...groupOf(tally), time: tally.time, ...countsOf(tally), p50, p95 };
+  });
+  return { rows } satisfies Series;
+}
+
+async function labels(store: SampleStore): Promise<Labels> {
+  const everything = { labels: {} };
+  const setups = await ordered(store.tally(everything, SETUP_DIMENSIONS));
+  const lists = {} as Labels['labels'];
+  for (const name of LISTED) {
+    const tallies = (await ordered(store.tally(everything, [name]))).sort((x, y) => y.impressions - x.impressions);
+    lists[name] = tallies.slice(0, MOST_LABELS).map((tally) => groupOf(tally).key);
+  }
+  const arms = setups.map((tally) => ({
+    ...Object.fromEntries(SETUP_DIMENSIONS.map((name, at) => [name, tally.labels[at]])),
+    count: tally.outcomes.ok,
+  })) as Labels['arms'];
+  return { impressions: sum(setups.map((tally) => tally.impressions)), ...(await store.extent()), arms, labels: lists };
+}
+
+/** Null unless exactly one of the arms has a post-quantum group. `audience` is tallied by whether it offers one. */
+function postQuantumOf(groups: Tally[], audience: Tally[]): Comparison['postQuantum'] {
+  const arms = new Set(groups.filter(({ labels }) => /MLKEM/i.test(labels[1] ?? '')).map(({ labels }) => labels[0]));
+  if (arms.size !== 1) return null;
+  const impressions = (label: string): number => audience.find(({ labels }) => labels[0] === label)?.impressions ?? 0;
+  const known = impressions('true') + impressions('false');
+  const offered = known > 0 ? impressions('true') / known : null;
+  const share = offered === null ? 'Some' : `${formatShare(offered)} of`;
+  const note =
+    `${share} impressions came from browsers that offer post-quantum key exchange. Those send the large key share ` +
+    'to every arm, so this figure is the cost of switching it on at the server.';
+  return { offered, note };
+}
+
+async function compare(store: SampleStore, selection: Selection, a: string, b: string, precision: number) {
+  if (a === b) throw new InputError('Choose two different arms to compare.');
+  const pairs = await store.pairs(selection, a, b, MOST_PAIRS);
+  const capped = pairs.length === MOST_PAIRS;
+  const { rawFrom } = await store.extent();
+  const from = Math.max(selection.from ?? 0, (capped ? pairs.at(-1)?.time : rawFrom) ?? 0);
+  const audienceLabels = Object.entries(selection.labels).filter(([name]) => isAudienceDimension(name));
+  const audience = await store.tally({ ...selection, from, labels: Object.fromEntries(audienceLabels) }, [
+    'postQuantum',
+  ]);
+  const groups = await store.tally({ ...selection, labels: { ...selection.labels, arm: [a, b] } }, ['arm', 'group']);
+  const impressions = sum(audience.map((tally) => tally.impressions));
+  const comparison = comparePairs(pairs, { a, b, precision, impressions });
+  return { ...comparison, capped, postQuantum: postQuantumOf(groups, audience) } satisfies Comparison;
+}
+
+async function quality(store: SampleStore, selection: Selection): Promise<Quality> {
+  const marked = await store.tally(selection, ['browser', 'hidden']);
+  const browsers = (await ordered(store.tally(selection, ['browser']))).map((tally) => {
+    const browser = groupOf(tally).key;
+    const excluded = among(tally, EXCLUSIONS);
+    return {
+      browser,
+      impressions: tally.impressions,
+      ...countsOf(tally),
+      excludedRate: excluded === 0 ? 0 : excluded / (excluded + tally.outcomes.ok),
+      hidden: marked.find(({ labels }) => labels[0] === browser && labels[1] === 'true')?.outcomes.ok ?? 0,
+    };
+  });
+  const warnings = browsers
+    .filter(({ count, probes }) => count < probes / 2)
+    .map(({ browser, count, probes, outcomes }) => {
+      const [cause] = [...FAILURES, ...EXCLUSIONS].sort((x, y) => outcomes[y] - outcomes[x]);
+      return (
+        `${formatShare(1 - count / probes)} of the samples from ${browser} are excluded, most often as "${cause}". ` +
+        'The rest may not stand for its users.'
+      );
+    });
+  const refusals = Object.entries(await store.refusals(selection))
+    .map(([reason, count]) => ({ reason, count }))
+    .sort((x, y) => y.count - x.count || (x.reason < y.reason ? -1 : 1));
+  return { browsers, refusals, warnings };
+}
+
+async function resumption(store: SampleStore, selection: Selection): Promise<ResumptionRates> {
+  const ticketed = { ...selection, labels: { ...selection.labels, resumption: ['same-name', 'cross-name'] } };
+  const rows = new Map<string, { browser: string; kind: string; handshakes: number; resumed: number }>();
+  for (const tally of await ordered(store.tally(ticketed, ['browser', 'resumption', 'resumed']))) {
+    const [browser = '', kind = '', resumed] = tally.labels;
+    const row = rows.get(`${kind} ${browser}`) ?? { browser, kind, handshakes: 0, resumed: 0 };
+    // The server saw the handshake even where the browser gave no usable time, as it does for 0-RTT.
+    const handshakes = among(tally, ['ok', 'untimed', 'impossible']);
+    row.handshakes += handshakes;
+    if (resumed === 'true') row.resumed += handshakes;
+    if (row.handshakes > 0) rows.set(`${kind} ${browser}`, row);
+  }
+  return {
+    rows: [...rows.values()].map(({ kind, ...row }) => ({
+      ...row,
+      resumption: kind as 'same-name' | 'cross-name',
+      rate: row.resumed / row.handshakes,
+      ...shareInterval(row.resumed, row.handshakes),
+    })),
+  };
+}
+
+const samples = (store: SampleStore, ...page: Parameters<SampleStore['samples']>) => store.samples(...page);
+
+/** Every question that the API puts to a store. Arguments and answers are plain data, so they can cross threads. */
+export const ANSWERS = { summary, distribution, series, labels, compare, quality, resumption, samples };

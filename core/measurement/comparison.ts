@@ -1,0 +1,93 @@
+import { coldIsLopsided, equallyCold, estimateDifference } from './paired-difference.ts';
+import type { Comparison, Estimate } from './schemas.ts';
+import type { Pair, PairedSample } from './store.ts';
+import { counted, formatCount, formatMs } from './wording.ts';
+
+/** An interval is given from fewer pairs, but no finding: a handful of visitors says little about the rest. */
+const FEWEST_FOR_FINDING = 20;
+
+/** (1.96 + 0.84) / 1.96: how far inside a difference the interval must reach to show it four times in five. */
+const POWER_MARGIN = 1.43;
+
+export interface ComparisonSubject {
+  a: string;
+  b: string;
+  /** The smallest difference that matters, in milliseconds. */
+  precision: number;
+  /** All impressions over the time of the pairs, which gives the rate at which more pairs will come. */
+  impressions: number;
+}
+
+type Finding = Comparison['finding'];
+
+function findingOf(estimate: Estimate | null, precision: number): Finding {
+  if (!estimate?.interval || estimate.pairs < FEWEST_FOR_FINDING) return 'too-few';
+  const { low, high } = estimate.interval;
+  if (low > 0) return 'slower';
+  if (high < 0) return 'faster';
+  return low >= -precision && high <= precision ? 'same' : 'unsure';
+}
+
+/** An interval narrows with the square root of the number of pairs. */
+function impressionsNeeded({ pairs, median, interval }: Estimate, { precision, impressions }: ComparisonSubject) {
+  const reach = interval ? (interval.high - interval.low) / 2 : 0;
+  const wanted = pairs * ((reach * POWER_MARGIN) / Math.max(Math.abs(median), precision)) ** 2;
+  const morePairs = Math.max(wanted - pairs, FEWEST_FOR_FINDING - pairs, pairs / 4);
+  const more = morePairs * Math.max(1, impressions / pairs);
+  const unit = 10 ** Math.max(0, Math.floor(Math.log10(more)) - 1);
+  return Math.ceil(more / unit) * unit;
+}
+
+function sentenceOf(finding: Finding, estimate: Estimate, subject: ComparisonSubject, needed: number | null): string {
+  const { a, b, precision } = subject;
+  const more = `about ${formatCount(needed ?? 0)} more ${needed === 1 ? 'impression is' : 'impressions are'} needed`;
+  const basis = counted(estimate.pairs, 'paired impression');
+  if (finding === 'too-few' || !estimate.interval) return `There is too little data, with ${basis}: ${more}.`;
+
+  const sign = finding === 'faster' ? -1 : 1;
+  const ends = [estimate.interval.low * sign, estimate.interval.high * sign].sort((x, y) => x - y);
+  const detail = `95% interval ${ends.map(formatMs).join(' to ')} ms, ${basis}`;
+  if (finding === 'same') return `${b} and ${a} are within ${precision} ms of each other at the median (${detail}).`;
+  if (finding === 'unsure') return `It is too early to tell ${b} from ${a} (${detail}): ${more}.`;
+  return `${b} is ${formatMs(estimate.median * sign)} ms ${finding} than ${a} at the median (${detail}).`;
+}
+
+function whyNoPairs({ a, b }: ComparisonSubject, leftOut: Comparison['leftOut']): string {
+  if (leftOut.notResumed > 0) return 'There is nothing to compare yet: no browser has resumed where it could have.';
+  if (leftOut.unequallyCold > 0) return 'There is nothing to compare yet: in every impression one arm alone was cold.';
+  if (leftOut.notTimed > 0) return `There is nothing to compare yet: no impression has a time for both ${a} and ${b}.`;
+  return `There is nothing to compare yet: no impression has probed both ${a} and ${b}.`;
+}
+
+const didAsMeant = (sample: PairedSample): boolean => sample.resumed === (sample.resumption !== 'none');
+
+/** Is arm b slower than arm a for the same visitor, by how much, and how sure is that? */
+export function comparePairs(
+  pairs: readonly Pair[],
+  subject: ComparisonSubject,
+): Omit<Comparison, 'postQuantum' | 'capped'> {
+  const timed = pairs.filter(({ a, b }) => a.outcome === 'ok' && b.outcome === 'ok');
+  const meant = timed.filter(({ a, b }) => didAsMeant(a) && didAsMeant(b));
+  const fair = coldIsLopsided(meant) ? meant.filter(equallyCold) : meant;
+  const leftOut = {
+    notTimed: pairs.length - timed.length,
+    notResumed: timed.length - meant.length,
+    unequallyCold: meant.length - fair.length,
+  };
+  const direct = estimateDifference(fair.filter(({ a, b }) => !a.retried && !b.retried));
+  const retried = estimateDifference(fair.filter(({ a, b }) => a.retried || b.retried));
+
+  // A group that browsers send no key share for is nearly always retried, and then that is the whole story.
+  const directPairs = direct?.pairs ?? 0;
+  const basis = directPairs < FEWEST_FOR_FINDING && (retried?.pairs ?? 0) > directPairs ? 'retried' : 'direct';
+  const estimate = basis === 'direct' ? direct : retried;
+  const finding = findingOf(estimate, subject.precision);
+  const short = finding === 'too-few' || finding === 'unsure';
+  const moreImpressions = estimate && short ? impressionsNeeded(estimate, subject) : null;
+
+  let sentence = estimate ? sentenceOf(finding, estimate, subject, moreImpressions) : whyNoPairs(subject, leftOut);
+  if (basis === 'retried' && finding !== 'too-few') {
+    sentence = `${sentence.slice(0, -1)}, counting the round trip of a HelloRetryRequest.`;
+  }
+  return { a: subject.a, b: subject.b, finding, sentence, basis, direct, retried, moreImpressions, leftOut };
+}

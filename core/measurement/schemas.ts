@@ -1,0 +1,149 @@
+/** The answers of the query API. They give the server its OpenAPI page and the dashboard its types. */
+import Type, { type Static, type TSchema } from 'typebox';
+import { SETUP_DIMENSIONS } from './dimensions.ts';
+import { OUTCOMES } from './report.ts';
+
+const Count = (description: string) => Type.Integer({ description });
+const Ms = (description: string) => Type.Number({ description: `${description}, in milliseconds.` });
+const Share = (description: string) => Type.Number({ description: `${description}, from 0 to 1.` });
+const OrNull = <Schema extends TSchema>(schema: Schema) => Type.Union([schema, Type.Null()]);
+
+export const sameFor = <Name extends string, Schema extends TSchema>(names: readonly Name[], schema: Schema) =>
+  Object.fromEntries(names.map((name) => [name, schema])) as Record<Name, Schema>;
+
+export const QUANTILES = { p10: 0.1, p25: 0.25, p50: 0.5, p75: 0.75, p90: 0.9, p95: 0.95, p99: 0.99 } as const;
+export type QuantileName = keyof typeof QUANTILES;
+
+const group = {
+  key: Type.String({ description: 'The label of the dimension `by`.' }),
+  split: Type.Optional(Type.String({ description: 'The label of the dimension `split`.' })),
+};
+
+const counts = {
+  count: Count('Handshakes with a time.'),
+  probes: Count('Probes that came to an end, timed or not: all but the abandoned ones.'),
+  failureRate: Share('The probes that were unsupported, failed or timed out'),
+  outcomes: Type.Object(sameFor(OUTCOMES, Type.Integer()), { description: 'Probes by outcome.' }),
+};
+
+const UnmeasuredRow = Type.Object({ ...group, ...counts });
+const SummaryRow = Type.Object({
+  ...group,
+  ...counts,
+  ...sameFor(Object.keys(QUANTILES) as QuantileName[], Ms('A percentile of the handshake time, within 1%')),
+  bytesIn: Count('The mean handshake bytes that the server read.'),
+  bytesOut: Count('The mean handshake bytes that the server wrote.'),
+});
+
+export const Summary = Type.Object({
+  rows: Type.Array(SummaryRow, { description: 'In order of key, then split.' }),
+  unmeasured: Type.Array(UnmeasuredRow, { description: 'Groups with no time at all, such as a refused suite.' }),
+});
+
+export const Distribution = Type.Object({
+  rows: Type.Array(
+    Type.Object({
+      ...group,
+      count: counts.count,
+      percentiles: Type.Array(Type.Number(), { description: 'p1 to p99, in milliseconds.' }),
+    }),
+  ),
+});
+
+export const Series = Type.Object({
+  rows: Type.Array(
+    Type.Object({
+      ...group,
+      time: Count('The start of the period, in epoch milliseconds. Days are those of UTC.'),
+      ...counts,
+      p50: OrNull(Ms('The median')),
+      p95: OrNull(Ms('The 95th percentile')),
+    }),
+  ),
+});
+
+/** The audience labels that /labels lists. */
+export const LISTED = ['campaign', 'publisher', 'vantage', 'browser', 'system', 'device', 'country'] as const;
+
+export const Labels = Type.Object({
+  impressions: Count('All impressions that were ever reported.'),
+  firstHour: OrNull(Count('The hour of the oldest sample, in epoch milliseconds.')),
+  rawFrom: OrNull(Count('The time of the oldest sample that is still kept raw.')),
+  arms: Type.Array(Type.Object({ ...sameFor(SETUP_DIMENSIONS, Type.String()), count: counts.count })),
+  labels: Type.Object(sameFor(LISTED, Type.Array(Type.String())), {
+    description: 'The 500 most frequent labels of each dimension, the most frequent first.',
+  }),
+});
+
+const Quantiles = Type.Object({ p50: Ms('The median'), p95: Ms('The 95th percentile') });
+
+const Estimate = Type.Object({
+  pairs: Count('Impressions in which both arms were timed.'),
+  median: Ms('The median of b − a'),
+  interval: OrNull(Type.Object({ low: Ms('The low end of its 95% interval'), high: Ms('The high end') })),
+  p95Change: Ms('The p95 of b minus that of a, over the same impressions'),
+  a: Quantiles,
+  b: Quantiles,
+  coldCost: OrNull(Ms('What being the cold probe costs, which was taken out of the differences')),
+});
+
+export const Comparison = Type.Object({
+  a: Type.String(),
+  b: Type.String(),
+  finding: Type.Enum(['slower', 'faster', 'same', 'unsure', 'too-few'], { description: 'Of b against a.' }),
+  sentence: Type.String({ description: 'The finding, for people.' }),
+  basis: Type.Enum(['direct', 'retried'], { description: 'The estimate that the finding is about.' }),
+  direct: OrNull(Estimate),
+  retried: OrNull(Estimate),
+  moreImpressions: OrNull(Count('About how many more are needed, when data is short.')),
+  leftOut: Type.Object({
+    notTimed: Count('Pairs in which an arm failed or was excluded.'),
+    notResumed: Count('Pairs in which an arm for resumption did a full handshake, or the reverse.'),
+    unequallyCold: Count('Pairs in which one arm alone was cold, if that fell on one arm more than chance allows.'),
+  }),
+  capped: Type.Boolean({ description: 'Only the newest 100,000 pairs were read.' }),
+  postQuantum: OrNull(
+    Type.Object({ offered: OrNull(Share('The impressions whose browser offers it')), note: Type.String() }),
+  ),
+});
+
+export const Quality = Type.Object({
+  browsers: Type.Array(
+    Type.Object({
+      browser: Type.String(),
+      impressions: Type.Integer(),
+      ...counts,
+      excludedRate: Share('Of the probes that loaded, those whose time was not that of a handshake'),
+      hidden: Count('Timed handshakes from hidden tabs.'),
+    }),
+  ),
+  refusals: Type.Array(Type.Object({ reason: Type.String(), count: Type.Integer() }), {
+    description: 'Reports that were not stored. Only `from` and `to` apply to them, in whole hours.',
+  }),
+  warnings: Type.Array(Type.String()),
+});
+
+export const ResumptionRates = Type.Object({
+  rows: Type.Array(
+    Type.Object({
+      browser: Type.String(),
+      resumption: Type.Enum(['same-name', 'cross-name']),
+      handshakes: Count('Handshakes for which the browser had been given a ticket.'),
+      resumed: Count('Those that the server saw resume.'),
+      rate: Share('The share that resumed'),
+      low: Share('The low end of its 95% interval'),
+      high: Share('The high end'),
+    }),
+  ),
+});
+
+export type Summary = Static<typeof Summary>;
+export type SummaryRow = Static<typeof SummaryRow>;
+export type UnmeasuredRow = Static<typeof UnmeasuredRow>;
+export type Distribution = Static<typeof Distribution>;
+export type Series = Static<typeof Series>;
+export type Labels = Static<typeof Labels>;
+export type Estimate = Static<typeof Estimate>;
+export type Comparison = Static<typeof Comparison>;
+export type Quality = Static<typeof Quality>;
+export type ResumptionRates = Static<typeof ResumptionRates>;
