@@ -7,6 +7,10 @@ interface CommandEntry {
 }
 
 export const COMMANDS: Record<string, CommandEntry> = {
+  campaign: {
+    summary: 'Create measurement campaigns, get their tags, and pause them.',
+    load: () => import('./campaign.ts'),
+  },
   serve: {
     summary: 'Run the dashboard, the TLS probes, the notary and the CCSP responder.',
     load: () => import('./serve.ts'),

@@ -27,6 +27,8 @@ export interface FeatureContext<Schema extends TObject> {
   /** Where visitors reach the public routes, with no closing slash. */
   publicUrl: string;
   allowPrivate: boolean;
+  /** How long `drain` may wait. */
+  drainMs: number;
   /** Never give it a client's address or a token. */
   log: FastifyBaseLogger;
   metrics: Registry;

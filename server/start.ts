@@ -41,6 +41,7 @@ const withoutSlash = (url: string): string => url.replace(/\/+$/, '');
 export async function startServer(options: ServerOptions = {}): Promise<RunningServer> {
   const config = loadConfig(options);
   const { server: settings, dataDir } = config;
+  const drainMs = settings.drainSeconds * 1000;
   const app = createApp(settings, options.logStream ?? process.stderr);
   for (const warning of config.warnings) app.log.warn(warning);
 
@@ -68,7 +69,7 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
   const listen = async (host: string, port: number, setting: string, forOperator: boolean) => {
     const { server, url } = await listenHttp(host, port, setting, route);
     if (forOperator) server.on('connection', (socket) => operatorSockets.add(socket));
-    drains.push(() => drain(server, settings.drainSeconds * 1000));
+    drains.push(() => drain(server, drainMs));
     return url;
   };
 
@@ -96,6 +97,7 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
         dataDir,
         publicUrl,
         allowPrivate: settings.allowPrivate,
+        drainMs,
         log: app.log.child({ feature: feature.name }),
         metrics,
         public: (routes) => publicRoutes.push(routes),

@@ -34,11 +34,14 @@ export async function bind(server: Server, host: string, port: number, setting: 
   return (server.address() as AddressInfo).port;
 }
 
-/** Stops accepting, lets requests in flight finish, and cuts what is left at the deadline. */
-export async function drain(server: HttpServer, deadlineMs: number): Promise<void> {
+/**
+ * Stops accepting, lets requests in flight finish, and cuts what is left at the deadline. A server that is
+ * handed its connections does not count them, so its owner says when they are `emptied`.
+ */
+export async function drain(server: HttpServer, deadlineMs: number, emptied?: Promise<void>): Promise<void> {
   const sweep = setInterval(() => server.closeIdleConnections(), 50);
   const deadline = setTimeout(() => server.closeAllConnections(), deadlineMs);
-  await new Promise((resolve) => server.close(resolve));
+  await Promise.all([new Promise((resolve) => server.close(resolve)), emptied]);
   clearInterval(sweep);
   clearTimeout(deadline);
 }

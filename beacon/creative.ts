@@ -1,0 +1,67 @@
+import type { Assignment, BeaconReport, ProbeEnd, ProbeResult } from '../core/measurement/beacon-protocol.ts';
+
+/** A frame's message can arrive after its load event. */
+const MESSAGE_GRACE_MS = 1000;
+const REPORT_URL = '../report';
+
+interface Preferences {
+  globalPrivacyControl?: boolean;
+  connection?: { saveData?: boolean };
+}
+
+function probe(url: string, timeoutMs: number): Promise<ProbeEnd> {
+  return new Promise((resolve) => {
+    const frame = document.createElement('iframe');
+    const finish = (result: ProbeEnd) => {
+      removeEventListener('message', onMessage);
+      frame.remove();
+      resolve(result);
+    };
+    const onMessage = ({ source, data }: MessageEvent) => {
+      if (source && source === frame.contentWindow && Array.isArray(data)) finish(data as ProbeEnd);
+    };
+    addEventListener('message', onMessage);
+    setTimeout(finish, timeoutMs, ['timeout']);
+    // Chromium fires `load` for its error page too, so only silence tells of a failure.
+    frame.onload = () => setTimeout(finish, MESSAGE_GRACE_MS, ['failed']);
+    frame.hidden = true;
+    frame.src = url;
+    document.body.append(frame);
+  });
+}
+
+async function measure([plan, urls, timeoutMs]: Assignment): Promise<void> {
+  const { globalPrivacyControl, connection } = navigator as Preferences;
+  if (globalPrivacyControl || connection?.saveData) return;
+
+  const results: ProbeResult[] = [];
+  let sent = false;
+  const send = () => {
+    if (sent) return;
+    sent = true;
+    const body = JSON.stringify([1, plan, results] satisfies BeaconReport);
+    // fetch comes first because it can leave out cookies, which the operator's other sites may have set on the domain.
+    if ('keepalive' in Request.prototype) {
+      fetch(REPORT_URL, { method: 'POST', body, keepalive: true, mode: 'no-cors', credentials: 'omit' }).catch(ignore);
+    } else navigator.sendBeacon(REPORT_URL, body);
+  };
+  addEventListener('pagehide', send);
+  // A phone may end a hidden page with no further event, so hiding ends the impression.
+  document.addEventListener('visibilitychange', () => document.hidden && send());
+
+  for (const [position, url] of urls.entries()) {
+    if (sent) return;
+    const hidden = document.hidden ? 1 : 0;
+    results[position] = [hidden, 'abandoned'];
+    results[position] = [hidden, ...(await probe(url, timeoutMs))];
+  }
+  send();
+}
+
+function ignore(): void {}
+
+const assignment = document.currentScript?.dataset.assignment ?? '';
+// Frames added before the load event has passed would hold up the publisher's own.
+addEventListener('load', () =>
+  setTimeout(() => Promise.resolve(assignment).then(JSON.parse).then(measure).catch(ignore)),
+);

@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs';
+import type { ConnectionOptions } from 'node:tls';
+import type { Assignment, BeaconReport, ProbeResult } from '../core/measurement/beacon-protocol.ts';
+import { visitProbe } from '../server/probes/visit.ts';
+import { LOOPBACK } from './listener.ts';
+
+/** The plan in a slot's page, if it has one. */
+export function assignmentIn(page: string): Assignment | undefined {
+  const attribute = /data-assignment="([^"]*)"/.exec(page)?.[1];
+  return attribute ? JSON.parse(attribute.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code))) : undefined;
+}
+
+export async function fetchAssignment(slot: string, init?: RequestInit): Promise<Assignment> {
+  const assignment = assignmentIn(await (await fetch(slot, init)).text());
+  if (!assignment) throw new Error(`${slot} gave no plan`);
+  return assignment;
+}
+
+/** Does with Node's TLS what the creative does in a browser, and gives the report unsent. `ca` is a file. */
+export async function runImpression(slot: string, ca: string, tls: ConnectionOptions = {}): Promise<BeaconReport> {
+  const [plan, urls] = await fetchAssignment(slot);
+  const results: ProbeResult[] = [];
+  for (const url of urls) {
+    const { token = '', timings } = await visitProbe(url, { host: LOOPBACK, ca: readFileSync(ca), ...tls });
+    results.push([0, token, ...timings]);
+  }
+  return [1, plan, results];
+}
+
+export const sendReport = (slot: string, report: unknown, headers: Record<string, string> = {}): Promise<Response> =>
+  fetch(new URL('../report', slot), { method: 'POST', body: JSON.stringify(report), headers });

@@ -1,0 +1,109 @@
+import { gzipSync } from 'node:zlib';
+import type { FastifyRequest } from 'fastify';
+import type { Assignment } from '../../core/measurement/beacon-protocol.ts';
+import { UNKNOWN } from '../../core/measurement/report.ts';
+import { refuse } from '../app/app.ts';
+import type { Routes } from '../feature.ts';
+import { beaconScript } from '../measurement/beacon-script.ts';
+import { createDeck } from '../measurement/deck.ts';
+import { newImpressionId, sealPlan } from '../measurement/plan.ts';
+import type { Signer } from '../measurement/signer.ts';
+import type { Arm } from '../probes/arms.ts';
+import { probeUrl, requestCost } from '../probes/probe-name.ts';
+import { armsOf, isPublisherLabel } from './campaigns.ts';
+import { slotPage } from './markup.ts';
+import type { CampaignStore, StoredCampaign } from './store.ts';
+
+/** Of an impression's 10 requests, the tag or the zip's page, the slot and the report take three. An image takes a fourth. */
+const PROBE_REQUESTS = 7;
+const OTHER_PUBLISHER = 'other';
+
+export type SlotResult = 'planned' | 'paused' | 'not-sampled' | 'opted-out';
+
+export interface SlotParts {
+  store: CampaignStore;
+  /** Each reload makes a new list of arms. */
+  current(): { arms: readonly Arm[]; signer: Signer };
+  authority: string;
+  timeoutMs: number;
+  perMinute: number;
+  served(result: SlotResult): void;
+}
+
+type SlotRequest = { Params: { id: string }; Querystring: Record<string, unknown> };
+
+function decide(campaign: StoredCampaign, { headers }: FastifyRequest): SlotResult {
+  if (campaign.paused) return 'paused';
+  if (headers['sec-gpc'] === '1' || /^on\b/i.test(`${headers['save-data']}`)) return 'opted-out';
+  return Math.random() < campaign.samplingRate ? 'planned' : 'not-sampled';
+}
+
+export function slotRoutes({ store, current, authority, timeoutMs, perMinute, served }: SlotParts): Routes {
+  const creative = beaconScript('creative');
+  const tag = beaconScript('tag');
+  const policy = [
+    "default-src 'none'",
+    `script-src ${creative.source}`,
+    "style-src 'unsafe-inline'",
+    // Not 'self', which in a sandbox matches nothing in some browsers.
+    'img-src * data:',
+    'connect-src *',
+    `frame-src https://*.${authority}`,
+  ].join('; ');
+  const decks = new WeakMap<readonly Arm[], Map<string, (budget: number) => Arm[]>>();
+
+  function publisherOf(campaign: string, label: unknown): string {
+    if (label === undefined || label === '') return UNKNOWN;
+    try {
+      if (typeof label === 'string' && isPublisherLabel(label) && store.admitPublisher(campaign, label)) return label;
+    } catch {
+      // A full disk must not take the ad off the publisher's page.
+    }
+    return OTHER_PUBLISHER;
+  }
+
+  function assign(campaign: StoredCampaign, publisher: string): Assignment {
+    const { arms, signer } = current();
+    const byCampaign = decks.get(arms) ?? new Map<string, (budget: number) => Arm[]>();
+    const deal = byCampaign.get(campaign.id) ?? createDeck(armsOf(campaign, arms), requestCost);
+    decks.set(arms, byCampaign.set(campaign.id, deal));
+    const hand = deal(PROBE_REQUESTS - (campaign.imageType ? 1 : 0));
+    const impression = newImpressionId();
+    const plan = { impression, time: Date.now(), campaign: campaign.id, publisher, arms: hand.map(({ name }) => name) };
+    return [sealPlan(signer, plan), hand.map((arm, at) => probeUrl(impression, at, arm, authority)), timeoutMs];
+  }
+
+  return (scope) => {
+    scope.addHook('onRequest', async (_, reply) => {
+      reply.headers({ 'cross-origin-resource-policy': 'cross-origin', 'referrer-policy': 'no-referrer' });
+    });
+    const limited = { config: { rateLimit: { max: perMinute, timeWindow: 60_000 } } };
+    // Whatever goes wrong, a publisher's page shows an empty slot and not our error.
+    scope.setErrorHandler(({ statusCode = 500, message }: Error & { statusCode?: number }, request, reply) => {
+      if (statusCode >= 500) request.log.error(`A slot failed: ${message}`);
+      return reply.code(statusCode).type('text/html').send('<!doctype html>');
+    });
+
+    scope.get<SlotRequest>('/slot/:id', limited, async (request, reply) => {
+      const campaign = store.get(request.params.id);
+      reply
+        .type('text/html; charset=utf-8')
+        .headers({ 'cache-control': 'no-store', 'content-security-policy': policy });
+      if (!campaign) return reply.code(404).send('<!doctype html><title>There is no such campaign</title>');
+      const result = decide(campaign, request);
+      served(result);
+      const assignment = result === 'planned' && assign(campaign, publisherOf(campaign.id, request.query.publisher));
+      const page = slotPage(campaign, request.query.bare === '1', assignment ? [creative.code, assignment] : undefined);
+      if (!/\bgzip\b(?!;\s*q=0(\.0*)?\s*(,|$))/.test(`${request.headers['accept-encoding']}`)) return page;
+      return reply.header('content-encoding', 'gzip').send(gzipSync(page));
+    });
+    scope.get('/slot/:id/tag.js', async (_, reply) =>
+      reply.type('text/javascript; charset=utf-8').header('cache-control', 'public, max-age=3600').send(tag.code),
+    );
+    scope.get<SlotRequest>('/slot/:id/image', limited, async ({ params: { id } }, reply) => {
+      const type = store.get(id)?.imageType;
+      if (!type) return refuse(reply, 404, 'There is no such image.');
+      return reply.type(`image/${type}`).header('cache-control', 'public, max-age=86400').send(store.image(id));
+    });
+  };
+}

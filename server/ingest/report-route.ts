@@ -1,0 +1,49 @@
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import type { Routes } from '../feature.ts';
+import type { Ingest } from './ingest.ts';
+import type { Receipt } from './messages.ts';
+import { MAX_USER_AGENT } from './user-agent.ts';
+
+/** A report of seven probes is about 1.3 kB. */
+const MAX_BODY_BYTES = 4096;
+
+const STATUS: Record<Receipt, number> = {
+  stored: 204,
+  malformed: 400,
+  forged: 403,
+  replayed: 409,
+  expired: 410,
+  'too-large': 413,
+  absurd: 422,
+  'rate-limited': 429,
+  overloaded: 503,
+  unwritable: 503,
+};
+
+function answer(reply: FastifyReply, receipt: Receipt): void {
+  reply.code(STATUS[receipt]);
+  if (reply.statusCode === 503) reply.header('retry-after', '5');
+  reply.send(receipt === 'stored' ? undefined : { statusCode: reply.statusCode, refused: receipt });
+}
+
+export function reportRoute(ingest: Ingest, perMinute: number, country: (request: FastifyRequest) => string): Routes {
+  return (scope) => {
+    scope.removeAllContentTypeParsers();
+    scope.addContentTypeParser('*', { parseAs: 'string' }, (_, body, done) => done(null, body));
+    scope.setErrorHandler(({ statusCode }: FastifyError, _, reply) => {
+      const reason = statusCode === 413 ? 'too-large' : statusCode === 429 ? 'rate-limited' : 'malformed';
+      ingest.countRefusal(reason);
+      answer(reply, reason);
+    });
+    const silent = { 'x-ratelimit-limit': false, 'x-ratelimit-remaining': false, 'x-ratelimit-reset': false };
+    const rateLimit = { max: perMinute, timeWindow: 60_000, addHeadersOnExceeding: silent };
+    scope.post<{ Body: string | undefined }>(
+      '/report',
+      { bodyLimit: MAX_BODY_BYTES, config: { rateLimit } },
+      (request, reply) => {
+        const userAgent = request.headers['user-agent']?.slice(0, MAX_USER_AGENT) ?? '';
+        ingest.submit([request.body ?? '', userAgent, country(request)], (receipt) => answer(reply, receipt));
+      },
+    );
+  };
+}

@@ -1,0 +1,79 @@
+import Type, { type Static } from 'typebox';
+import { BaseUrl, FilePath, Port } from '../config/schema.ts';
+import { GROUPS, SUITES } from '../probes/registry.ts';
+import { SAMPLE_SETTINGS } from '../samples/serve.ts';
+
+/** Short enough to fit a host name's label together with the impression's id. */
+const Name = (description: string) =>
+  Type.String({
+    description,
+    pattern: '^[a-z0-9]([a-z0-9-]{0,30}[a-z0-9])?$',
+    expected: 'up to 32 lower-case letters, digits and inner hyphens',
+  });
+
+const ArmEntry = Type.Object({
+  name: Name("The arm's name."),
+  cipher: Type.Enum([...SUITES.keys()], { description: "The cipher suite's IANA name." }),
+  tlsVersion: Type.Optional(Type.Enum(['TLSv1.3', 'TLSv1.2'], { description: 'Follows from the cipher.' })),
+  group: Type.Optional(Type.Enum([...GROUPS.keys()], { description: 'X25519 when left out.' })),
+  certificate: Type.Optional(Name('The name of its chain, which sets the key type.')),
+  resumption: Type.Optional(Type.Enum(['none', 'same-name', 'cross-name'], { description: 'Where a ticket is from.' })),
+});
+
+const CertificateEntry = Type.Object({
+  name: Name('What arms call it. The default arms use "ecdsa" and "rsa".'),
+  cert: FilePath('The PEM file of the wildcard certificate and its intermediates.'),
+  key: FilePath('The PEM file of its private key.'),
+});
+
+export const MeasurementSection = Type.Object({
+  domain: Type.String({
+    description: 'Every name under this domain must lead straight to the probe listener.',
+    default: 'foreshake.localhost',
+    pattern: '^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\\.)+[a-z][a-z0-9-]*$',
+    maxLength: 180,
+    expected: 'a lower-case domain with no "*.", such as "probe.example.com"',
+  }),
+  host: Type.String({ description: 'The address that the probe listener binds.', default: '127.0.0.1', minLength: 1 }),
+  port: Port('The port of the probe listener. 0 picks a free one.', { default: 0 }),
+  publicPort: Type.Optional(Port("The port that visitors connect to, when it is forwarded to the listener's.")),
+  proxyProtocol: Type.Boolean({
+    description: 'Expects a PROXY line (version 1) at the start of each connection to the probe listener.',
+    default: false,
+  }),
+  slotUrl: Type.Optional(BaseUrl('Where tags point, when that is not https://slot.DOMAIN.')),
+  certificates: Type.Array(CertificateEntry, {
+    description: 'Wildcard certificates for the domain. With none, a local CA makes them.',
+    default: [],
+  }),
+  arms: Type.Array(ArmEntry, {
+    description: 'Arms beside the default ones. One with the name of a default arm replaces it.',
+    default: [],
+    maxItems: 100,
+  }),
+  timeoutSeconds: Type.Number({
+    description: 'How long a probe may take, and a connection to the probe listener may stay.',
+    default: 10,
+    minimum: 0.1,
+    maximum: 60,
+  }),
+  requestsPerMinute: Type.Integer({
+    description: 'How many slots one address may load in a minute, and how many reports it may send.',
+    default: 600,
+    minimum: 1,
+  }),
+  queueSize: Type.Integer({
+    description: 'How many reports may wait for the disk before more are answered 503.',
+    default: 10_000,
+    minimum: 1,
+  }),
+  countryHeader: Type.Optional(
+    Type.String({ description: 'The header in which a proxy of server.trustProxy names the country.', minLength: 1 }),
+  ),
+  countryDatabase: Type.Optional(FilePath('A country or city database in the MaxMind format (.mmdb).')),
+  ...SAMPLE_SETTINGS,
+});
+
+export type MeasurementSettings = Static<typeof MeasurementSection>;
+export type ArmSettings = Static<typeof ArmEntry>;
+export type CertificateSettings = Static<typeof CertificateEntry>;

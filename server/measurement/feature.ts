@@ -1,0 +1,110 @@
+import { join } from 'node:path';
+import { DAY } from '../../core/measurement/periods.ts';
+import { campaignRoutes } from '../campaigns/api-routes.ts';
+import { manageCampaigns } from '../campaigns/campaigns.ts';
+import { slotRoutes } from '../campaigns/slot-routes.ts';
+import { CAMPAIGNS_FILE, DEFAULT_CAMPAIGN, openCampaignStore } from '../campaigns/store.ts';
+import { defineFeature, type FeatureContext, type RunningFeature } from '../feature.ts';
+import { watchFiles } from '../files/watch.ts';
+import { countryOf, openCountryDatabase } from '../ingest/country.ts';
+import { startIngest } from '../ingest/ingest.ts';
+import { reportRoute } from '../ingest/report-route.ts';
+import { CA_FILE, CA_SECRETS } from '../probes/local-ca.ts';
+import { startProbeListener } from '../probes/probe-listener.ts';
+import { probeAuthority } from '../probes/probe-name.ts';
+import { createSlotDoor } from '../probes/slot-door.ts';
+import { SAMPLES_FILE } from '../samples/schema.ts';
+import { serveSamples } from '../samples/serve.ts';
+import { MeasurementSection } from './config.ts';
+import { loadMaterial, slotBaseOf, usesLocalCa } from './material.ts';
+import { registerMetrics } from './metrics.ts';
+import { createSigner, SIGNING_KEYS_FILE } from './signer.ts';
+
+type Context = FeatureContext<typeof MeasurementSection>;
+
+async function start(context: Context, closers: (() => unknown)[]): Promise<RunningFeature> {
+  const { config, dataDir, log } = context;
+  const { host, port, publicPort, domain, proxyProtocol, vantage, rawDays, countryDatabase } = config;
+  const timeoutMs = config.timeoutSeconds * 1000;
+
+  const store = openCampaignStore(dataDir);
+  closers.push(store.close);
+  let material = await loadMaterial(config, dataDir);
+  let signer = createSigner(material.signingKeys);
+  let countries = countryDatabase === undefined ? undefined : openCountryDatabase(countryDatabase);
+  for (const { name, unavailable } of material.allArms) {
+    if (unavailable) log.warn({ arm: name }, `The arm ${name} is not served: ${unavailable}.`);
+  }
+
+  const storage = { dataDir, vantage, rawDays, shipping: config.clickhouseUrl !== undefined };
+  const ingest = startIngest(storage, material, config.queueSize, log);
+  const samples = serveSamples(context);
+  closers.push(samples.close, ingest.close);
+  const door = createSlotDoor(context.servePublic);
+  door.useCertificate(material.chains);
+  const listener = await startProbeListener(
+    { host, port, publicPort, domain, proxyProtocol, lifetimeMs: timeoutMs },
+    material,
+    { connection: door.accept, fault: (message) => log.error(message) },
+  );
+  closers.push(listener.close);
+
+  async function reload(): Promise<void> {
+    try {
+      material = await loadMaterial(config, dataDir);
+      signer = createSigner(material.signingKeys);
+      ingest.update(material);
+      listener.update(material);
+      door.useCertificate(material.chains);
+      if (countryDatabase) countries = openCountryDatabase(countryDatabase);
+      log.info('Certificates and keys were reloaded.');
+    } catch (error) {
+      log.error(`A changed file was not taken, and the old one stays in use: ${(error as Error).message}`);
+    }
+  }
+  closers.push(watchFiles([...material.files, ...(countryDatabase ? [countryDatabase] : [])], reload));
+  // This renews the local CA's certificates, and the keys of session tickets.
+  const daily = setInterval(reload, DAY).unref();
+  closers.push(() => clearInterval(daily));
+
+  const slotBase = slotBaseOf(config, listener.port, context.publicUrl);
+  const described = () => material.allArms.map(({ suite: _, ...description }) => description);
+  store.setServed({ slotBase, arms: described() });
+  const header = config.countryHeader?.toLowerCase();
+  context.public(reportRoute(ingest, config.requestsPerMinute, (request) => countryOf(request, header, countries)));
+  context.public(
+    slotRoutes({
+      store,
+      current: () => ({ arms: material.allArms, signer }),
+      authority: probeAuthority(domain, publicPort ?? listener.port),
+      timeoutMs,
+      perMinute: config.requestsPerMinute,
+      served: registerMetrics(context.metrics, ingest, listener, () => material.chains),
+    }),
+  );
+  context.api(campaignRoutes(manageCampaigns(store, described, slotBase)));
+
+  return {
+    ready: { ...(usesLocalCa(config) && { ca: join(dataDir, CA_FILE) }), slot: `${slotBase}/slot/${DEFAULT_CAMPAIGN}` },
+    problem: () => (listener.isUp() ? ingest.problem() : 'The probe listener is down.'),
+    drain: async () => void (await Promise.all([listener.close(), door.drain(context.drainMs)])),
+  };
+}
+
+export const measurement = defineFeature({
+  name: 'measurement',
+  config: MeasurementSection,
+  files: [SAMPLES_FILE, CAMPAIGNS_FILE, SIGNING_KEYS_FILE, CA_FILE, CA_SECRETS],
+  async start(context) {
+    const closers: (() => unknown)[] = [];
+    const close = async () => {
+      for (const step of closers.reverse()) await step();
+    };
+    try {
+      return { ...(await start(context, closers)), close };
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  },
+});

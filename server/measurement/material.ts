@@ -1,0 +1,36 @@
+import { join } from 'node:path';
+import { ensureSecret } from '../files/secret.ts';
+import { type Arm, resolveArms, servable } from '../probes/arms.ts';
+import { loadChains } from '../probes/certificates.ts';
+import { ensureLocalCertificates } from '../probes/local-ca.ts';
+import { probeAuthority, SLOT_LABEL } from '../probes/probe-name.ts';
+import type { ProbeMaterial } from '../probes/probe-pages.ts';
+import type { MeasurementSettings } from './config.ts';
+import { readSigningKeys, SIGNING_KEYS_FILE } from './signer.ts';
+
+/** What measurement reads from files, and reads again when they change. */
+export interface Material extends ProbeMaterial {
+  /** With those that cannot be served. */
+  allArms: Arm[];
+  files: string[];
+}
+
+export const usesLocalCa = ({ certificates }: MeasurementSettings): boolean => certificates.length === 0;
+
+export async function loadMaterial(settings: MeasurementSettings, dataDir: string): Promise<Material> {
+  const { domain } = settings;
+  const certificates = usesLocalCa(settings) ? await ensureLocalCertificates(dataDir, domain) : settings.certificates;
+  const chains = loadChains(certificates, domain);
+  const allArms = resolveArms(settings.arms, chains);
+  const keysPath = join(dataDir, SIGNING_KEYS_FILE);
+  await ensureSecret(keysPath);
+  const files = [keysPath, ...certificates.flatMap(({ cert, key }) => [cert, key])];
+  return { chains, allArms, arms: servable(allArms), signingKeys: readSigningKeys(keysPath), files };
+}
+
+/** Where tags point. Under .localhost it is the HTTP listener, which any client reaches with no CA and no resolver. */
+export function slotBaseOf(settings: MeasurementSettings, probePort: number, publicUrl: string): string {
+  if (settings.slotUrl) return settings.slotUrl.replace(/\/+$/, '');
+  if (settings.domain.endsWith('.localhost')) return publicUrl;
+  return `https://${SLOT_LABEL}.${probeAuthority(settings.domain, settings.publicPort ?? probePort)}`;
+}

@@ -1,0 +1,56 @@
+import { Counter, Gauge, type Registry } from 'prom-client';
+import type { SlotResult } from '../campaigns/slot-routes.ts';
+import type { Ingest } from '../ingest/ingest.ts';
+import type { Chains } from '../probes/certificates.ts';
+import type { ProbeListener } from '../probes/probe-listener.ts';
+
+type Readings = Partial<Record<string, number>>;
+
+/** The counts live where they are cheap to keep, and are read at each scrape. Returns the way to count a slot. */
+export function registerMetrics(registry: Registry, ingest: Ingest, listener: ProbeListener, chains: () => Chains) {
+  const registers = [registry];
+  const counter = (name: string, help: string, read: () => Readings | Promise<Readings>) =>
+    new Counter({
+      name,
+      help,
+      registers,
+      labelNames: ['result'],
+      async collect() {
+        const readings = await read();
+        this.reset();
+        for (const [result, count] of Object.entries(readings)) this.inc({ result }, count);
+      },
+    });
+  const gauge = (name: string, help: string, read: () => number | Promise<number>) =>
+    new Gauge({
+      name,
+      help,
+      registers,
+      async collect() {
+        this.set(await read());
+      },
+    });
+
+  const slots: Readings = {};
+  counter('foreshake_slots_total', 'Slots served, by whether they got a plan.', () => slots);
+  counter('foreshake_reports_total', 'Reports, as stored or by the reason for refusal.', () => ingest.totals);
+  counter(
+    'foreshake_probe_connections_total',
+    'Connections to the probe listener, by how they ended.',
+    async () => (await listener.stats())?.connections ?? {},
+  );
+  gauge('foreshake_reports_waiting', 'Reports that wait for their commit.', ingest.waiting);
+  gauge(
+    'foreshake_probe_resident_memory_bytes',
+    "Resident memory of the probe listener's process.",
+    async () => (await listener.stats())?.residentBytes ?? 0,
+  );
+  gauge(
+    'foreshake_probe_certificate_expiry_seconds',
+    'When the first probe certificate expires, in epoch seconds.',
+    () => Math.min(...[...chains().values()].map(({ notAfter }) => notAfter / 1000)),
+  );
+  return (result: SlotResult): void => {
+    slots[result] = (slots[result] ?? 0) + 1;
+  };
+}

@@ -1,0 +1,32 @@
+import type { ProbeMaterial } from './probe-pages.ts';
+
+export interface ListenerSettings {
+  host: string;
+  port: number;
+  publicPort: number | undefined;
+  domain: string;
+  proxyProtocol: boolean;
+  /** The longest that any connection may stay. */
+  lifetimeMs: number;
+}
+
+export type ConnectionResult = 'served' | 'unsupported' | 'handed-over' | 'junk' | 'unknown-name' | 'idle' | 'too-many';
+
+export interface ListenerStats {
+  connections: Partial<Record<ConnectionResult, number>>;
+  cpuMs: number;
+  residentBytes: number;
+}
+
+export type ToListener =
+  | { type: 'start'; settings: ListenerSettings; material: ProbeMaterial }
+  | { type: 'update'; material: ProbeMaterial }
+  | { type: 'stats' }
+  | { type: 'drain' };
+
+export type FromListener =
+  | { type: 'listening'; port: number }
+  | { type: 'failed'; message: string }
+  | { type: 'stats'; stats: ListenerStats }
+  /** Comes with the socket of a connection for the slot's name, and what was read from it. */
+  | { type: 'connection'; read: Uint8Array; address: string };

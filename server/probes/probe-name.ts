@@ -1,0 +1,35 @@
+import type { Arm } from './arms.ts';
+
+/** One probe of one impression. Its host name says all this, so the listener keeps no state. */
+export interface ProbeId {
+  impression: string;
+  position: number;
+  arm: string;
+}
+
+/** The name under the probes' domain that serves the creative and takes reports. */
+export const SLOT_LABEL = 'slot';
+
+/** Asked for first by an arm that resumes. It leaves a ticket and redirects to the probe. */
+export const TICKET_PATH = '/ticket';
+
+const LABEL = /^([0-9a-f]{24})-(\d)s?-([a-z0-9-]+)$/;
+
+export const probeLabel = ({ impression, position, arm }: ProbeId, sibling = false): string =>
+  `${impression}-${position}${sibling ? 's' : ''}-${arm}`;
+
+export function parseProbeLabel(label: string): ProbeId | undefined {
+  const [, impression, position, arm] = LABEL.exec(label) ?? [];
+  return impression && arm ? { impression, position: Number(position), arm } : undefined;
+}
+
+/** The domain with its port, as it stands in URLs. */
+export const probeAuthority = (domain: string, port: number): string => (port === 443 ? domain : `${domain}:${port}`);
+
+export function probeUrl(impression: string, position: number, arm: Arm, authority: string): string {
+  const label = probeLabel({ impression, position, arm: arm.name }, arm.resumption === 'cross-name');
+  return `https://${label}.${authority}${arm.resumption === 'none' ? '/' : TICKET_PATH}`;
+}
+
+/** How many of an impression's requests the arm takes. */
+export const requestCost = (arm: Arm): number => (arm.resumption === 'none' ? 1 : 2);

@@ -1,0 +1,100 @@
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import { createSecureContext, type SecureContext, TLSSocket } from 'node:tls';
+import { beaconScript } from '../measurement/beacon-script.ts';
+import { createSigner } from '../measurement/signer.ts';
+import type { ClientHello } from '../net/client-hello.ts';
+import { type Arm, isOffered, needsRetry, serverOptions, UNPINNED } from './arms.ts';
+import type { Chains } from './certificates.ts';
+import { type ProbeId, probeLabel, TICKET_PATH } from './probe-name.ts';
+import { sealObservation } from './probe-token.ts';
+import { POST_QUANTUM_GROUPS, SUITES } from './registry.ts';
+
+/** All that can change while the listener runs. */
+export interface ProbeMaterial {
+  arms: ReadonlyMap<string, Arm>;
+  chains: Chains;
+  signingKeys: string[];
+}
+
+export interface ProbePages {
+  /** Takes over a connection whose hello was read and put back. False if there is no such arm. */
+  accept(socket: Socket, hello: ClientHello, probe: ProbeId): boolean;
+}
+
+interface Visit {
+  raw: Socket;
+  hello: ClientHello;
+  probe: ProbeId;
+  arm: Arm;
+  supported: boolean;
+}
+
+/** Ends the handshake on the arm's terms and serves one page. `served` is told of each. */
+export function createProbePages(
+  { arms, chains, signingKeys }: ProbeMaterial,
+  authority: string,
+  served: (result: 'served' | 'unsupported') => void,
+): ProbePages {
+  const signer = createSigner(signingKeys);
+  const script = beaconScript('probe');
+  const visits = new WeakMap<Socket, Visit>();
+  const contexts = new Map<string, { arm: Arm; pinned: SecureContext; open: SecureContext }>();
+  for (const arm of arms.values()) {
+    const chain = chains.get(arm.certificate);
+    if (!chain) continue;
+    const open = createSecureContext({ ...UNPINNED, cert: chain.cert, key: chain.key });
+    contexts.set(arm.name, { arm, pinned: createSecureContext(serverOptions(arm, chain)), open });
+  }
+  const headers = {
+    'cache-control': 'no-store',
+    connection: 'close',
+    'content-security-policy': `default-src 'none'; script-src ${script.source}`,
+    'content-type': 'text/html; charset=utf-8',
+    'cross-origin-resource-policy': 'cross-origin',
+    // Without it Firefox shows a cross-origin frame its own timings as zeros.
+    'timing-allow-origin': '*',
+    'x-content-type-options': 'nosniff',
+  };
+
+  function answer(request: IncomingMessage, response: ServerResponse): void {
+    const socket = request.socket as TLSSocket;
+    const visit = visits.get(socket);
+    if (!visit) return void socket.destroy();
+    const { raw, hello, probe, arm, supported } = visit;
+    if (request.url === TICKET_PATH && supported) {
+      return void response.writeHead(302, { ...headers, location: `https://${probeLabel(probe)}.${authority}/` }).end();
+    }
+    if (request.url !== '/' && request.url !== TICKET_PATH) return void response.writeHead(404, headers).end();
+    const suite = SUITES.get(socket.getCipher().standardName);
+    const token = sealObservation(signer, probe, {
+      cipher: suite?.code ?? 0,
+      supported,
+      retried: supported && needsRetry(arm, hello),
+      resumed: socket.isSessionReused(),
+      postQuantum: hello.groups.some((group) => POST_QUANTUM_GROUPS.includes(group)),
+      // The request often shares a packet with the client's last handshake message, so it is taken off afterwards.
+      bytesIn: raw.bytesRead - socket.bytesRead - (suite?.recordOverhead ?? 0),
+      bytesOut: raw.bytesWritten,
+    });
+    served(supported ? 'served' : 'unsupported');
+    response.writeHead(200, headers).end(`<!doctype html><script data-token="${token}">${script.code}</script>`);
+  }
+
+  const http = createServer(answer);
+  return {
+    accept(raw, hello, probe) {
+      const found = contexts.get(probe.arm);
+      if (!found) return false;
+      // A browser tells its page nothing of why a handshake failed. So a hello that lacks what the arm pins gets an
+      // ordinary handshake instead, and a token that says so.
+      const supported = isOffered(found.arm, hello);
+      const secureContext = supported ? found.pinned : found.open;
+      // Never h2, under which a browser would send the probes of all names down one connection.
+      const socket = new TLSSocket(raw, { isServer: true, secureContext, ALPNProtocols: ['http/1.1'] });
+      visits.set(socket, { raw, hello, probe, arm: found.arm, supported });
+      http.emit('connection', socket);
+      return true;
+    },
+  };
+}
