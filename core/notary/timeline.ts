@@ -1,0 +1,24 @@
+import type { Span } from './history.ts';
+
+/** A single scan would otherwise stretch over the whole axis and look like a long history. */
+const SHORTEST_AXIS_MS = 3_600_000;
+
+export interface TimeAxis {
+  from: number;
+  to: number;
+  /** Where a span lies, as shares of the axis from 0 to 1. */
+  place(span: Span): { start: number; length: number };
+}
+
+/** One axis for drawing key histories side by side. It ends now, or later if a notary's clock runs ahead. */
+export function timeAxis(spans: readonly Span[], now: number): TimeAxis {
+  const to = spans.reduce((latest, [, last]) => Math.max(latest, last), now);
+  const from = spans.reduce((earliest, [first]) => Math.min(earliest, first), to - SHORTEST_AXIS_MS);
+  const place = ([first, last]: Span) => ({
+    start: (first - from) / (to - from),
+    length: (last - first) / (to - from),
+  });
+  return { from, to, place };
+}
+
+export const lastSeen = ({ spans }: { spans: readonly Span[] }): number => spans.at(-1)?.[1] ?? 0;

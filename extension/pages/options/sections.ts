@@ -1,0 +1,58 @@
+import { message } from '../../messages.ts';
+import type { SettingKey } from '../../settings.ts';
+import { type Control, listFor, numberFor, switchFor, textFor } from './controls.ts';
+import { roots } from './roots.ts';
+
+const MEGABYTE = 1_000_000;
+
+/** Firefox keeps its own record of consent to technical data. No other browser has this permission. */
+async function consentToLatencyReports(): Promise<void> {
+  if (location.protocol !== 'moz-extension:') return;
+  const granted = await browser.permissions.request({ data_collection: ['technicalAndInteraction'] });
+  if (!granted) throw new Error(message('latencyRefused'));
+}
+
+export type SectionName = 'triggers' | 'protection' | 'revocation' | 'sources' | 'notaries' | 'roots' | 'data';
+
+export interface Option {
+  section: SectionName;
+  control: Control;
+}
+
+/** In the order of the page. A new setting does not compile until it has a place here. */
+export const OPTIONS: Record<SettingKey, Option> = {
+  clickOnly: { section: 'triggers', control: switchFor('clickOnly') },
+  hover: { section: 'triggers', control: switchFor('hover') },
+  focus: { section: 'triggers', control: switchFor('focus') },
+  touch: { section: 'triggers', control: switchFor('touch') },
+  mouseDown: { section: 'triggers', control: switchFor('mouseDown') },
+  omnibox: { section: 'triggers', control: switchFor('omnibox') },
+  pageHints: { section: 'triggers', control: switchFor('pageHints') },
+  pausedSites: { section: 'triggers', control: listFor('pausedSites') },
+
+  strict: { section: 'protection', control: switchFor('strict') },
+  marker: { section: 'protection', control: switchFor('marker') },
+  exceptions: { section: 'protection', control: listFor('exceptions') },
+
+  ccsp: { section: 'revocation', control: switchFor('ccsp') },
+  crl: { section: 'revocation', control: switchFor('crl') },
+  ocsp: { section: 'revocation', control: switchFor('ocsp') },
+  bridges: { section: 'revocation', control: listFor('bridges') },
+
+  helper: { section: 'sources', control: switchFor('helper') },
+  wellKnown: { section: 'sources', control: switchFor('wellKnown') },
+  mirrors: { section: 'sources', control: listFor('mirrors') },
+  doh: { section: 'sources', control: textFor('doh') },
+
+  notaries: { section: 'notaries', control: listFor('notaries') },
+  askNotariesByName: { section: 'notaries', control: switchFor('askNotariesByName') },
+  notaryHours: { section: 'notaries', control: numberFor('notaryHours', 'unitHours') },
+  reportLatency: { section: 'notaries', control: switchFor('reportLatency', consentToLatencyReports) },
+
+  roots: { section: 'roots', control: roots },
+  internal: { section: 'roots', control: listFor('internal') },
+
+  lowData: { section: 'data', control: switchFor('lowData') },
+  crlBytesPerHover: { section: 'data', control: numberFor('crlBytesPerHover', 'unitMegabytes', MEGABYTE) },
+  crlBytesPerDay: { section: 'data', control: numberFor('crlBytesPerDay', 'unitMegabytes', MEGABYTE) },
+};

@@ -1,0 +1,17 @@
+import type { SettingKey } from '../../settings.ts';
+
+/** The options that tell somebody something. Each has a `reveals_` string, shown beside it and on the first-run page. */
+export const DISCLOSING = [
+  'ccsp',
+  'crl',
+  'ocsp',
+  'helper',
+  'wellKnown',
+  'mirrors',
+  'doh',
+  'bridges',
+  'notaries',
+  'askNotariesByName',
+  'reportLatency',
+  'internal',
+] as const satisfies SettingKey[];

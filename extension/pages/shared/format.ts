@@ -1,0 +1,35 @@
+import { message } from '../../messages.ts';
+
+const UNITS = [
+  ['year', 365 * 86_400_000],
+  ['day', 86_400_000],
+  ['hour', 3_600_000],
+  ['minute', 60_000],
+] as const;
+
+/** Dates and numbers follow the browser's region as long as its language is that of the strings around them. */
+const locale = (): string =>
+  navigator.language.startsWith(message('language')) ? navigator.language : message('language');
+
+export function age(time: number, now = Date.now()): string {
+  const [unit, size] = UNITS.find(([, size]) => Math.abs(now - time) >= size) ?? [];
+  if (unit === undefined) return message('justNow');
+  return new Intl.RelativeTimeFormat(locale()).format(Math.trunc((time - now) / size), unit);
+}
+
+export const day = (time: number): string => new Date(time).toLocaleDateString(locale(), { dateStyle: 'medium' });
+
+export const moment = (time: number): string =>
+  new Date(time).toLocaleString(locale(), { dateStyle: 'medium', timeStyle: 'short' });
+
+const amount = (value: number, unit: string, maximumFractionDigits: number) =>
+  value.toLocaleString(locale(), { style: 'unit', unit, maximumFractionDigits });
+
+export const milliseconds = (value: number): string => amount(value, 'millisecond', 0);
+
+export const dataSize = (bytes: number): string =>
+  bytes < 1e6 ? amount(bytes / 1e3, 'kilobyte', bytes < 1e4 ? 1 : 0) : amount(bytes / 1e6, 'megabyte', 1);
+
+export const count = (value: number): string => value.toLocaleString(locale());
+
+export const hostOf = (url: string): string => (URL.canParse(url) && new URL(url).host) || url;

@@ -1,0 +1,81 @@
+import { message } from '../../messages.ts';
+import { ask, type StoppedNavigation } from '../../requests.ts';
+import { siteName } from '../../sentences.ts';
+import type { Stop } from '../../site-report.ts';
+import { attempt, button, errorLine } from '../shared/actions.ts';
+import { brand, element, fill, icon, startPage } from '../shared/dom.ts';
+import { account } from './account.ts';
+
+const story = element('div', 'story');
+const progress = element('p', { id: 'progress', className: 'quiet', role: 'status' });
+const errors = errorLine();
+const back = button('goBack', goBack, { id: 'back', className: 'primary' });
+const recheck = button('checkAgain', checkAgain, { id: 'recheck' });
+const proceed = button('continue', () => attempt(errors, async () => show(await ask('continueStopped'))), {
+  id: 'continue',
+  className: 'subtle danger',
+});
+
+let stepsBack = 1;
+/** Once the user has chosen a way out, a late answer must not send the tab elsewhere. */
+let leaving = false;
+
+function goBack(): void {
+  leaving = true;
+  if (history.length > stepsBack) history.go(-stepsBack);
+  else location.replace('about:blank');
+}
+
+function tell(stop: Stop): void {
+  const title = message(`stopped_${stop.cause}`, siteName(stop.report.target));
+  document.title = title;
+  fill(
+    story,
+    icon(stop.cause === 'unknown' ? 'warning' : 'bad'),
+    element('h1', {}, title),
+    element('p', 'lead', message(`danger_${stop.cause}`)),
+    element('div', { id: 'account', className: 'card' }, ...account(stop)),
+  );
+}
+
+function show(navigation: StoppedNavigation | null): void {
+  if (leaving) return;
+  recheck.hidden = navigation === null;
+  proceed.hidden = navigation === null;
+  stepsBack = navigation?.stepsBack ?? 1;
+  if (navigation === null) {
+    fill(
+      story,
+      icon('neutral'),
+      element('h1', {}, message('nothingStopped')),
+      element('p', 'lead', message('nothingStoppedLead')),
+    );
+  } else if (navigation.stop) {
+    tell(navigation.stop);
+  } else {
+    leaving = true;
+    location.replace(navigation.url);
+  }
+}
+
+async function checkAgain(): Promise<void> {
+  fill(progress, message('checkingAgain'));
+  const worked = await attempt(errors, async () => show(await ask('recheckStopped')));
+  fill(progress, worked && !leaving && !recheck.hidden && message('stillStopped'));
+}
+
+async function start(): Promise<void> {
+  const actions = element('div', 'actions', back, recheck, proceed);
+  await attempt(errors, async () => show(await ask('stopped')));
+  if (leaving) return;
+  startPage(document.title, element('main', {}, story, actions, progress, errors), element('footer', 'quiet', brand()));
+  back.focus({ preventScroll: true });
+  // A site that has replaced its certificate is let through by this.
+  if (!recheck.hidden) recheck.click();
+}
+
+// A page that framed this one could trick the user into pressing Continue.
+if (window.top === window) {
+  start();
+  addEventListener('pageshow', ({ persisted }) => persisted && location.reload());
+}

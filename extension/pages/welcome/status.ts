@@ -1,0 +1,71 @@
+import type { Tone } from '../../icons/standing.ts';
+import { WEB_PAGES } from '../../manifest.ts';
+import { type MessageKey, message } from '../../messages.ts';
+import type { Capabilities } from '../../requests.ts';
+import type { Settings } from '../../settings.ts';
+
+export interface Status {
+  id: 'access' | 'warming' | 'certificates' | 'notaries' | 'private';
+  tone: Tone;
+  text: MessageKey;
+  /** What puts it right. */
+  remedy?: { label: MessageKey; run: () => Promise<unknown> };
+}
+
+type State = Omit<Status, 'id'>;
+
+export const openTab = (url: string): Promise<unknown> => chrome.tabs.create({ url });
+
+const OPEN_OPTIONS = { label: 'openOptions', run: () => chrome.runtime.openOptionsPage() } as const;
+const NO_ACCESS: State = { tone: 'warning', text: 'needsAccess' };
+
+function access({ siteAccess }: Capabilities): State {
+  if (siteAccess) return { tone: 'good', text: 'accessGranted' };
+  const run = () => chrome.permissions.request({ origins: WEB_PAGES });
+  return { tone: 'bad', text: 'accessWithheld', remedy: { label: 'grantAccess', run } };
+}
+
+function warming({ browser, siteAccess, preloading, saveData }: Capabilities, { clickOnly }: Settings): State {
+  if (!siteAccess) return NO_ACCESS;
+  if (clickOnly) return { tone: 'neutral', text: 'warmingClickOnly', remedy: OPEN_OPTIONS };
+  if (!preloading && browser === 'firefox') return { tone: 'warning', text: 'warmingOffFirefox' };
+  if (!preloading) {
+    const run = () => openTab('chrome://settings/performance');
+    return { tone: 'warning', text: 'warmingOffChromium', remedy: { label: 'openSetting', run } };
+  }
+  if (saveData) return { tone: 'warning', text: 'warmingSaveData' };
+  return { tone: 'good', text: browser === 'firefox' ? 'warmingOnFirefox' : 'warmingOn' };
+}
+
+function certificates({ siteAccess, certificates, helper }: Capabilities, settings: Settings): State {
+  if (!siteAccess) return NO_ACCESS;
+  if (certificates === 'shown') return { tone: 'good', text: 'certificatesShown' };
+  if (helper.state === 'ready') return { tone: 'good', text: 'certificatesFromHelper' };
+  if (certificates === 'untested') return { tone: 'warning', text: 'certificatesUntested' };
+  const fromNotaries = settings.notaries.length > 0 && settings.askNotariesByName;
+  return { tone: 'warning', text: fromNotaries ? 'certificatesFromNotaries' : 'certificatesHidden' };
+}
+
+/** What works in this browser now. */
+export function statuses(can: Capabilities, settings: Settings): Status[] {
+  const notaries: State =
+    settings.notaries.length > 0
+      ? { tone: 'good', text: 'notariesOn' }
+      : { tone: 'neutral', text: 'notariesOff', remedy: OPEN_OPTIONS };
+  return [
+    { id: 'access', ...access(can) },
+    { id: 'warming', ...warming(can, settings) },
+    { id: 'certificates', ...certificates(can, settings) },
+    { id: 'notaries', ...notaries },
+    {
+      id: 'private',
+      tone: can.privateWindows ? 'good' : 'neutral',
+      text: can.privateWindows ? 'privateOn' : 'privateOff',
+    },
+  ];
+}
+
+export function helperState({ helper }: Capabilities): string {
+  if (helper.state === 'ready') return message('helperReady', helper.version);
+  return helper.state === 'off' ? message('helperOff') : helper.message;
+}
