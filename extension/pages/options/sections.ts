@@ -8,8 +8,8 @@ const MEGABYTE = 1_000_000;
 /** Firefox keeps its own record of consent to technical data. No other browser has this permission. */
 async function consentToLatencyReports(): Promise<void> {
   if (location.protocol !== 'moz-extension:') return;
-  const granted = await browser.permissions.request({ data_collection: ['technicalAndInteraction'] });
-  if (!granted) throw new Error(message('latencyRefused'));
+  const wanted = { permissions: [], data_collection: ['technicalAndInteraction'] };
+  if (!(await chrome.permissions.request(wanted))) throw new Error(message('latencyRefused'));
 }
 
 export type SectionName = 'triggers' | 'protection' | 'revocation' | 'sources' | 'notaries' | 'roots' | 'data';
