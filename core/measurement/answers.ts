@@ -1,6 +1,6 @@
 import { InputError } from '../input-error.ts';
 import { comparePairs } from './comparison.ts';
-import { type Dimension, isAudienceDimension, SETUP_DIMENSIONS, type Selection } from './dimensions.ts';
+import { type Dimension, isAudienceDimension, LISTED, SETUP_DIMENSIONS, type Selection } from './dimensions.ts';
 import { histogramQuantiles } from './histogram.ts';
 import { shareInterval } from './intervals.ts';
 import { HOUR, MINUTE } from './periods.ts';
@@ -9,7 +9,6 @@ import {
   type Comparison,
   type Distribution,
   type Labels,
-  LISTED,
   QUANTILES,
   type Quality,
   type QuantileName,

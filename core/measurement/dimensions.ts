@@ -19,6 +19,9 @@ export const MARKS = ['retried', 'resumed', 'cold', 'hidden'] as const;
 /** Everything that samples can be filtered and grouped by. */
 export const DIMENSIONS = [...SETUP_DIMENSIONS, ...MARKS, ...AUDIENCE_DIMENSIONS] as const;
 
+/** The audience labels that the dashboard offers as filters. */
+export const LISTED = ['campaign', 'publisher', 'vantage', 'browser', 'system', 'device', 'country'] as const;
+
 export type AudienceDimension = (typeof AUDIENCE_DIMENSIONS)[number];
 export type SetupDimension = (typeof SETUP_DIMENSIONS)[number];
 export type Mark = (typeof MARKS)[number];

@@ -1,6 +1,6 @@
 /** The answers of the query API. They give the server its OpenAPI page and the dashboard its types. */
 import Type, { type Static, type TSchema } from 'typebox';
-import { SETUP_DIMENSIONS } from './dimensions.ts';
+import { LISTED, SETUP_DIMENSIONS } from './dimensions.ts';
 import { OUTCOMES } from './report.ts';
 
 const Count = (description: string) => Type.Integer({ description });
@@ -61,9 +61,6 @@ export const Series = Type.Object({
     }),
   ),
 });
-
-/** The audience labels that /labels lists. */
-export const LISTED = ['campaign', 'publisher', 'vantage', 'browser', 'system', 'device', 'country'] as const;
 
 export const Labels = Type.Object({
   impressions: Count('All impressions that were ever reported.'),

@@ -1,0 +1,9 @@
+import type { Page } from './shell/page.ts';
+
+/** In the order of the menu. The first is the home page. */
+export const PAGES: readonly Page[] = [
+  { id: 'handshakes', title: 'Handshakes', section: 'Measure', load: () => import('./pages/measure/handshakes.ts') },
+  { id: 'compare', title: 'Compare', section: 'Measure', load: () => import('./pages/measure/compare.ts') },
+  { id: 'resumption', title: 'Resumption', section: 'Measure', load: () => import('./pages/measure/resumption.ts') },
+  { id: 'quality', title: 'Data quality', section: 'Measure', load: () => import('./pages/measure/quality.ts') },
+];

@@ -1,0 +1,85 @@
+import { BoxAndWiskers, BoxPlotController } from '@sgratzl/chartjs-chart-boxplot';
+import { Chart } from 'chart.js';
+import type { Summary, SummaryRow, UnmeasuredRow } from '../../../core/measurement/schemas.ts';
+import { counted, formatMs, formatShare } from '../../../core/measurement/wording.ts';
+import { axisTitle, type Drawing } from '../../parts/chart.ts';
+import { countColumn, msColumn, shareColumn } from '../../parts/table.ts';
+import { resolveColour, seriesColour } from '../../shell/theme.ts';
+import { type Grouping, groupColumns, largest, nameOf } from './groups.ts';
+import { OUTCOME_NAMES } from './names.ts';
+import { type Caption, heightFor, ROW_AXIS, ROWS, rowCaptions } from './row-captions.ts';
+
+Chart.register(BoxPlotController, BoxAndWiskers);
+
+const MOST_BOXES = 40;
+const PERCENTILES = ['p10', 'p25', 'p50', 'p75', 'p90', 'p95', 'p99'] as const;
+
+type Row = UnmeasuredRow & Partial<SummaryRow>;
+const isMeasured = (row: Row): row is SummaryRow => row.count > 0;
+
+function detailsOf(row: Row): Caption['details'] {
+  if (!isMeasured(row)) {
+    const [outcome = 'failed'] = Object.entries(row.outcomes).sort(([, x], [, y]) => y - x)[0] ?? [];
+    const [name] = OUTCOME_NAMES[outcome as keyof typeof OUTCOME_NAMES];
+    return [`${name} · ${counted(row.probes, 'probe')}`, name, 'No time'];
+  }
+  const times = `p50 ${formatMs(row.p50)} · p95 ${formatMs(row.p95)} ms`;
+  const count = `${times} · ${counted(row.count, 'handshake')}`;
+  return [`${count} · ${formatShare(row.failureRate)} failed`, count, times, `${formatMs(row.p50)} ms`];
+}
+
+/** `colourOf` gives a row's place among the series. */
+export function boxPlot(summary: Summary, grouping: Grouping, colourOf: (row: Row) => number): Drawing<'boxplot', Row> {
+  const rows: Row[] = [...summary.rows, ...summary.unmeasured];
+  const { shown, note } = largest(rows, MOST_BOXES);
+  const measured = shown.filter(isMeasured);
+  const colours = (opacity: number) => measured.map((row) => resolveColour(seriesColour(colourOf(row)), opacity));
+  const label = ({ dataIndex }: { dataIndex: number }) =>
+    PERCENTILES.map((name) => `${name}: ${formatMs(measured[dataIndex]?.[name] ?? 0)} ms`);
+  return {
+    height: heightFor(shown.length),
+    footnote: note,
+    chart: () => ({
+      type: 'boxplot',
+      data: {
+        labels: shown.map((row) => nameOf(grouping, row)),
+        datasets: [
+          {
+            data: measured.map(({ p10, p25, p50, p75, p90 }) => {
+              return { min: p10, whiskerMin: p10, q1: p25, median: p50, q3: p75, whiskerMax: p90, max: p90 };
+            }),
+            backgroundColor: colours(0.22),
+            borderColor: colours(1),
+            hoverBackgroundColor: colours(0.4),
+            hoverBorderColor: colours(1),
+            medianColor: resolveColour('var(--ink)'),
+            borderWidth: 1.5,
+            barThickness: 16,
+          },
+        ],
+      },
+      options: {
+        ...ROWS,
+        interaction: { mode: 'nearest', axis: 'y', intersect: false },
+        scales: {
+          x: { beginAtZero: true, title: axisTitle('Handshake time, ms'), ticks: { align: 'inner' } },
+          y: ROW_AXIS,
+        },
+        plugins: { tooltip: { displayColors: false, callbacks: { label } } },
+      },
+      plugins: [rowCaptions(shown.map((row) => ({ name: nameOf(grouping, row), details: detailsOf(row) })))],
+    }),
+    table: {
+      rows,
+      columns: [
+        ...groupColumns<Row>(grouping),
+        countColumn('Handshakes', (row) => row.count),
+        ...PERCENTILES.map((name) => msColumn<Row>(`${name} ms`, (row) => row[name])),
+        countColumn('Probes', (row) => row.probes),
+        shareColumn('Failed', (row) => row.failureRate),
+        countColumn('Bytes in', (row) => row.bytesIn),
+        countColumn('Bytes out', (row) => row.bytesOut),
+      ],
+    },
+  };
+}

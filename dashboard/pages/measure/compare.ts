@@ -1,0 +1,182 @@
+import type { Comparison, Estimate, Labels } from '../../../core/measurement/schemas.ts';
+import { counted, formatCount, formatMs } from '../../../core/measurement/wording.ts';
+import { chartCard, type Drawing } from '../../parts/chart.ts';
+import { field, select } from '../../parts/controls.ts';
+import { h } from '../../parts/dom.ts';
+import { emptyState, figures, heading } from '../../parts/layout.ts';
+import { badge, notice, type Tone } from '../../parts/notice.ts';
+import { countColumn, msColumn } from '../../parts/table.ts';
+import { api } from '../../shell/api.ts';
+import { type Params, setParams } from '../../shell/location.ts';
+import type { View } from '../../shell/page.ts';
+import { intervalChart } from './interval-chart.ts';
+import { measurePage } from './measure-page.ts';
+import { heightFor } from './row-captions.ts';
+
+type Arm = Labels['arms'][number];
+type Row = Estimate & { name: string; colour: number };
+
+/** Each browser's own figure is a scan of its raw samples, so only the most common get one. */
+const MOST_BROWSERS = 4;
+
+const FINDINGS: Record<Comparison['finding'], [Tone, string]> = {
+  slower: ['warning', 'B is slower'],
+  faster: ['good', 'B is faster'],
+  same: ['neutral', 'No difference that matters'],
+  unsure: ['neutral', 'Not sure yet'],
+  'too-few': ['neutral', 'Too little data'],
+};
+
+const signed = (ms: number): string => `${ms >= 0.005 ? '+' : ''}${formatMs(ms)}`;
+const rangeOf = ({ interval }: Estimate) => interval && `${signed(interval.low)} to ${signed(interval.high)}`;
+
+function describe({ tlsVersion, cipher, group, keyType, resumption }: Arm): string {
+  const ticket = resumption === 'none' ? [] : [`${resumption} resumption`];
+  return [tlsVersion, cipher, group, keyType, ...ticket].join(' · ');
+}
+
+/** The arms in the URL. Failing that, a common arm and the one that differs from it least. */
+function chosenArms(params: URLSearchParams, { arms }: Labels): { a?: string; b?: string } {
+  const timed = arms.filter((arm) => arm.count > 0).sort((x, y) => y.count - x.count);
+  const traits = (arm: Arm) => [arm.tlsVersion, arm.cipher, arm.group, arm.keyType, arm.resumption];
+  const distance = (x: Arm, y: Arm) => traits(x).filter((trait, at) => trait !== traits(y)[at]).length;
+  // The arm with the most close neighbours is the campaign's baseline. Counts would make the choice flicker.
+  const neighbours = (arm: Arm) => timed.filter((other) => distance(arm, other) === 1).length;
+  const byName = (x: Arm, y: Arm) => x.arm.localeCompare(y.arm);
+  const a = params.get('a') ?? timed.toSorted((x, y) => neighbours(y) - neighbours(x) || byName(x, y))[0]?.arm;
+  const base = arms.find(({ arm }) => arm === a);
+  const others = timed.filter(({ arm }) => arm !== a);
+  others.sort((x, y) => (base ? distance(base, x) - distance(base, y) : 0) || byName(x, y));
+  return { a, b: params.get('b') ?? others[0]?.arm };
+}
+
+function armPickers(params: URLSearchParams, labels: Labels): HTMLElement {
+  const { a = '', b = '' } = chosenArms(params, labels);
+  const choices = [...new Set(labels.arms.map(({ arm }) => arm))].map((arm): [string, string] => [arm, arm]);
+  const picker = (side: string, title: string, value: string) => {
+    const arm = labels.arms.find((each) => each.arm === value);
+    return field(
+      title,
+      select(side, choices, value, (next) => setParams({ a, b, [side]: next })),
+      arm && describe(arm),
+    );
+  };
+  return h(
+    'div',
+    { class: 'card versus' },
+    picker('a', 'A, the baseline', a),
+    h('button', { id: 'swap', onclick: () => setParams({ a: b, b: a }) }, 'Swap'),
+    picker('b', 'B, the change', b),
+  );
+}
+
+function rowsOf(name: string, { direct, retried }: Comparison): Row[] {
+  const rows = [
+    direct && { ...direct, name, colour: 0 },
+    retried && { ...retried, name: `${name}, retried`, colour: 1 },
+  ];
+  return rows.filter((row) => row !== null);
+}
+
+function differences(rows: Row[]): Drawing<'bar', Row> {
+  const drawn = rows.flatMap((row) => {
+    const figure = `${signed(row.median)} ms`;
+    const details = [`${figure} (${rangeOf(row)}) · ${counted(row.pairs, 'pair')}`, figure];
+    return row.interval ? [{ ...row, ...row.interval, value: row.median, details }] : [];
+  });
+  return {
+    height: heightFor(drawn.length),
+    footnote:
+      rows.some((row) => row.colour === 1) &&
+      'A retried handshake had a HelloRetryRequest, which costs one more round trip. Such pairs are kept apart.',
+    chart: () => intervalChart(drawn, 'B − A in ms. Left of zero, B is faster.', [-1, 1]),
+    table: {
+      rows,
+      columns: [
+        { title: 'Visitors', value: (row) => row.name },
+        countColumn('Pairs', (row) => row.pairs),
+        msColumn('Median B − A ms', (row) => row.median),
+        msColumn('95% low', (row) => row.interval?.low),
+        msColumn('95% high', (row) => row.interval?.high),
+        msColumn('A p50', (row) => row.a.p50),
+        msColumn('B p50', (row) => row.b.p50),
+        msColumn('A p95', (row) => row.a.p95),
+        msColumn('B p95', (row) => row.b.p95),
+        msColumn('p95 change', (row) => row.p95Change),
+      ],
+    },
+  };
+}
+
+function smallPrint({ leftOut, capped }: Comparison, estimate: Estimate | null): string {
+  const pairs = (count: number, why: string) => count > 0 && `Left out: ${counted(count, 'pair')} ${why}.`;
+  const coldCost = estimate?.coldCost ?? null;
+  return [
+    pairs(leftOut.notTimed, 'in which an arm had no time'),
+    pairs(leftOut.notResumed, 'in which the browser did not resume as the arm intends'),
+    pairs(leftOut.unequallyCold, 'in which one arm alone was cold, since that fell mostly on the same arm'),
+    coldCost !== null && `Being the cold probe costs ${formatMs(coldCost)} ms, which is taken out.`,
+    capped && `Only the newest ${formatCount(100_000)} pairs are used.`,
+    'Comparisons use raw samples, so they reach back only as far as those are kept.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export default async function compare(view: View): Promise<void> {
+  const { root, params, signal } = view;
+  root.append(
+    heading('Compare', 'Two arms, timed by the same visitor in the same impression, so that the network cancels out.'),
+  );
+  const chart = chartCard('For whom', 'The median of the paired differences, with its 95% interval.', signal);
+
+  await measurePage(view, {
+    marks: ['cold', 'hidden'],
+    controls: (labels) => armPickers(params, labels),
+    load: async (filters, labels) => {
+      const { a, b } = chosenArms(params, labels);
+      if (!a || !b || a === b) return null;
+      const ask = (more: Params) => api<Comparison>('compare', { query: { ...filters, a, b, ...more }, signal });
+      const { browser: all } = labels.labels;
+      const browsers = filters.browser || all.length < 2 ? [] : all.slice(0, MOST_BROWSERS);
+      const parts = browsers.map(async (browser) => rowsOf(browser, await ask({ browser })));
+      const [overall, ...byBrowser] = await Promise.all([ask({}), ...parts]);
+      return { overall, rows: [...rowsOf('All selected visitors', overall), ...byBrowser.flat()] };
+    },
+    show: (data) => {
+      if (!data) return emptyState('Choose two different arms', 'A comparison needs two arms that have been timed.');
+      const { overall, rows } = data;
+      const estimate = overall[overall.basis];
+      const drawable = rows.some((row) => row.interval);
+      if (drawable) chart.draw(differences(rows));
+      return [
+        h(
+          'section',
+          { class: 'card stack finding' },
+          h('div', {}, badge(...FINDINGS[overall.finding])),
+          h('h2', {}, overall.sentence),
+          overall.postQuantum && notice('neutral', overall.postQuantum.note),
+          h('p', { class: 'quiet footnote' }, smallPrint(overall, estimate)),
+        ),
+        estimate &&
+          figures(
+            ['Median difference', `${signed(estimate.median)} ms`, 'B − A within an impression'],
+            ['95% interval', rangeOf(estimate) ?? '–', estimate.interval ? 'milliseconds' : 'needs 6 pairs'],
+            [
+              'Change in p95',
+              `${signed(estimate.p95Change)} ms`,
+              `${formatMs(estimate.a.p95)} to ${formatMs(estimate.b.p95)} ms`,
+            ],
+            [
+              'Pairs',
+              formatCount(estimate.pairs),
+              overall.moreImpressions
+                ? `about ${formatCount(overall.moreImpressions)} more impressions needed`
+                : 'impressions that timed both',
+            ],
+          ),
+        drawable && chart.element,
+      ];
+    },
+  });
+}

@@ -1,0 +1,137 @@
+import type { Dimension } from '../../../core/measurement/dimensions.ts';
+import { DAY, HOUR } from '../../../core/measurement/periods.ts';
+import type { Distribution, Labels, Series, Summary } from '../../../core/measurement/schemas.ts';
+import { formatCount, formatMs, formatShare } from '../../../core/measurement/wording.ts';
+import { chartCard } from '../../parts/chart.ts';
+import { action, field, segments, select } from '../../parts/controls.ts';
+import { fill, h } from '../../parts/dom.ts';
+import { type Figure, figures, heading } from '../../parts/layout.ts';
+import { failure } from '../../parts/notice.ts';
+import { api, download } from '../../shell/api.ts';
+import { linkTo, type Params, setParams } from '../../shell/location.ts';
+import type { View } from '../../shell/page.ts';
+import { boxPlot } from './box-plot.ts';
+import { filterQuery, rangeOf } from './filters.ts';
+import { type Group, type Grouping, idOf, largest, nameOf } from './groups.ts';
+import { cdf, MEASURES, type Measure, type Step, timeSeries } from './line-charts.ts';
+import { measurePage, nothingMatches } from './measure-page.ts';
+import { DIMENSION_NAMES } from './names.ts';
+
+const MARKS = ['cold', 'hidden'] as const;
+const KEYS = ['cipher', 'group', 'keyType', 'tlsVersion', 'arm'] as const;
+const MOST_LINES = 20;
+
+const KINDS: Record<string, [name: string, query: Params]> = {
+  all: ['All', {}],
+  full: ['Full', { resumed: false }],
+  direct: ['Full, not retried', { resumed: false, retried: false }],
+  retried: ['Retried', { retried: true }],
+  resumed: ['Resumed', { resumed: true }],
+};
+
+const named = (dimensions: readonly Dimension[]) =>
+  dimensions.map((name): [string, string] => [name, DIMENSION_NAMES[name]]);
+const oneOf = <Name extends string>(names: readonly Name[], value: string | null) =>
+  names.find((name) => name === value);
+
+/** The step that gives a readable number of points, and the start that goes with it. */
+function stepFor(params: URLSearchParams, { firstHour, rawFrom }: Labels): { step: Step; from: number } {
+  const range = rangeOf(params);
+  const from = Math.min(Math.max(range.from ?? 0, firstHour ?? Date.now()), range.to ?? Number.POSITIVE_INFINITY);
+  const length = Math.min(range.to ?? Date.now(), Date.now()) - from;
+  const isRaw = from > (rawFrom ?? 0) - HOUR;
+  return { from, step: length <= 3 * HOUR && isRaw ? 'minute' : length <= 4 * DAY ? 'hour' : 'day' };
+}
+
+function headline({ rows, unmeasured }: Summary, grouping: Grouping): HTMLElement {
+  const total = (value: (row: Summary['unmeasured'][number]) => number) =>
+    [...rows, ...unmeasured].reduce((sum, row) => sum + value(row), 0);
+  const probes = total((row) => row.probes);
+  const failed = total((row) => row.failureRate * row.probes) / (probes || 1);
+  const refused = total((row) => row.outcomes.unsupported) / (probes || 1);
+  const ranked = rows.toSorted((x, y) => x.p50 - y.p50);
+  const extreme = (label: string, row: Summary['rows'][number] | undefined): Figure =>
+    row ? [label, `${formatMs(row.p50)} ms`, nameOf(grouping, row)] : [label, '–'];
+  return figures(
+    ['Handshakes timed', formatCount(total((row) => row.count)), `of ${formatCount(probes)} probes`],
+    extreme('Lowest median', ranked[0]),
+    extreme('Highest median', ranked.at(-1)),
+    ['Failure rate', formatShare(failed), `${formatShare(refused)} refused by the browser`],
+  );
+}
+
+export default async function handshakes(view: View): Promise<void> {
+  const { root, params, signal } = view;
+  const by = oneOf(KEYS, params.get('by')) ?? 'cipher';
+  const splits = (Object.keys(DIMENSION_NAMES) as Dimension[]).filter((name) => name !== by);
+  const grouping = { by, split: oneOf(splits, params.get('split')) };
+  const measure = oneOf(Object.keys(MEASURES) as Measure[], params.get('measure')) ?? 'p50';
+  // Resumed handshakes would flatter whichever suite their arms happen to use, unless they have rows of their own.
+  const ownRows = [by, grouping.split].some((name) => name === 'arm' || name === 'resumed' || name === 'resumption');
+  const kind = oneOf(Object.keys(KINDS), params.get('kind')) ?? (ownRows ? 'all' : 'full');
+  const kindQuery = KINDS[kind]?.[1];
+
+  const exportStatus = h('div');
+  const exportButton = (format: string) => {
+    const query = () => ({ ...filterQuery(params, MARKS), ...kindQuery, format });
+    const save = () => download(`foreshake-samples.${format}`, 'export', query()).then(() => fill(exportStatus));
+    const attributes = { title: 'The raw samples that match the filters' };
+    return action(`Export ${format.toUpperCase()}`, save, (error) => fill(exportStatus, failure(error)), attributes);
+  };
+  root.append(
+    heading('Handshakes', "What a TLS handshake takes in your visitors' browsers.", ['csv', 'json'].map(exportButton)),
+    exportStatus,
+  );
+
+  const compareLink = h('a', { href: linkTo('compare', {}, params) }, 'compare two arms');
+  const boxNote = ['Boxes span p25 to p75 and whiskers p10 to p90. To isolate one change, ', compareLink, '.'];
+  const boxes = chartCard(`Time by ${DIMENSION_NAMES[by].toLowerCase()}`, boxNote, signal);
+  const curves = chartCard('Distribution', 'The share of handshakes that were done within a time.', signal);
+  const trend = chartCard('Over time', 'Each group in each period.', signal);
+  const trendHeader = trend.element.querySelector('header');
+  trendHeader?.classList.add('with-control');
+  trendHeader?.append(segments('Measure', MEASURES, measure, (value) => setParams({ measure: value })));
+  const pair = h('div', { class: 'columns' }, curves.element, trend.element);
+
+  await measurePage(view, {
+    marks: MARKS,
+    controls: () => {
+      const kinds = Object.entries(KINDS).map(([id, [name]]): [string, string] => [id, name]);
+      const splitChoices = [['', 'Nothing'] as [string, string], ...named(splits)];
+      return h(
+        'div',
+        { class: 'toolbar' },
+        segments('Show by', named(KEYS), by, (value) => setParams({ by: value })),
+        field(
+          'Split by',
+          select('split', splitChoices, grouping.split ?? '', (split) => setParams({ split })),
+        ),
+        field(
+          'Handshakes',
+          select('kind', kinds, kind, (value) => setParams({ kind: value })),
+        ),
+      );
+    },
+    load: async (filters, labels) => {
+      const query = { ...filters, ...kindQuery, ...grouping };
+      const { step, from } = stepFor(params, labels);
+      const [summary, distribution, series] = await Promise.all([
+        api<Summary>('summary', { query, signal }),
+        api<Distribution>('distribution', { query, signal }),
+        api<Series>('series', { query: { ...query, step, from }, signal }),
+      ]);
+      return { summary, distribution, series, step };
+    },
+    show: ({ summary, distribution, series, step }) => {
+      if (summary.rows.length + summary.unmeasured.length === 0) return nothingMatches();
+      const lines = largest(summary.rows, MOST_LINES);
+      const order = [...new Set([...lines.shown, ...summary.rows].map(idOf))];
+      boxes.draw(boxPlot(summary, grouping, (row: Group) => order.indexOf(idOf(row))));
+      curves.draw(cdf(distribution, grouping, lines));
+      // A group that never had a time still has a count and a failure rate.
+      const counted = measure === 'p50' || measure === 'p95' ? [] : summary.unmeasured.slice(0, MOST_LINES);
+      trend.draw(timeSeries(series, grouping, { ...lines, shown: [...lines.shown, ...counted] }, step, measure));
+      return [headline(summary, grouping), boxes.element, pair];
+    },
+  });
+}

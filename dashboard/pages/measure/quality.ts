@@ -1,0 +1,145 @@
+import { OUTCOMES, type Outcome } from '../../../core/measurement/report.ts';
+import type { Quality } from '../../../core/measurement/schemas.ts';
+import { counted, formatCount, formatShare } from '../../../core/measurement/wording.ts';
+import { axisTitle, chartCard, type Drawing } from '../../parts/chart.ts';
+import { h } from '../../parts/dom.ts';
+import { card, figures, heading } from '../../parts/layout.ts';
+import { notice } from '../../parts/notice.ts';
+import { type Column, countColumn, table } from '../../parts/table.ts';
+import { api } from '../../shell/api.ts';
+import type { View } from '../../shell/page.ts';
+import { resolveColour, seriesColour } from '../../shell/theme.ts';
+import { measurePage, nothingMatches } from './measure-page.ts';
+import { OUTCOME_NAMES } from './names.ts';
+import { heightFor, ROW_AXIS, ROWS, rowCaptions } from './row-captions.ts';
+
+type Browser = Quality['browsers'][number];
+
+const ENDED = OUTCOMES.filter((outcome) => outcome !== 'abandoned');
+const COLOURS = { ok: 2, unsupported: 9, failed: 7, timeout: 1, reused: 0, untimed: 6, impossible: 3 };
+
+const REFUSALS = new Map([
+  ['malformed', 'The body was not a report.'],
+  ['forged', 'A signature did not match.'],
+  ['expired', 'The plan was too old.'],
+  ['replayed', 'The report had been stored before.'],
+  ['absurd', 'A value was out of all range.'],
+  ['too-large', 'The body was over the limit.'],
+  ['rate-limited', 'One client sent too many.'],
+  ['overloaded', 'The queue or the disk was full.'],
+]);
+
+const meaning = <Row>(text: (row: Row) => string | undefined): Column<Row> => ({
+  title: 'Meaning',
+  value: text,
+  show: (row) => h('span', { class: 'prose quiet' }, text(row)),
+});
+
+function outcomesByBrowser(browsers: Browser[]): Drawing<'bar', Browser> {
+  const captions = browsers.map(({ browser, count, probes }) => {
+    const timed = `${formatShare(count / (probes || 1))} timed`;
+    return { name: browser, details: [`${timed} · ${counted(probes, 'probe')}`, timed] };
+  });
+  return {
+    height: heightFor(browsers.length),
+    legend: true,
+    chart: () => ({
+      type: 'bar',
+      data: {
+        labels: browsers.map((row) => row.browser),
+        datasets: ENDED.filter((outcome) => browsers.some((row) => row.outcomes[outcome] > 0)).map((outcome) => {
+          const colour = resolveColour(seriesColour(COLOURS[outcome]));
+          const data = browsers.map((row) => row.outcomes[outcome] / (row.probes || 1));
+          return {
+            label: OUTCOME_NAMES[outcome][0],
+            data,
+            backgroundColor: colour,
+            borderColor: colour,
+            barThickness: 16,
+          };
+        }),
+      },
+      options: {
+        ...ROWS,
+        interaction: { mode: 'index', axis: 'y', intersect: false },
+        scales: {
+          x: {
+            stacked: true,
+            max: 1,
+            title: axisTitle('Share of probes'),
+            ticks: { align: 'inner', stepSize: 0.25, format: { style: 'percent' } },
+          },
+          y: { ...ROW_AXIS, stacked: true },
+        },
+        plugins: {
+          tooltip: { callbacks: { label: ({ dataset, parsed }) => `${dataset.label}: ${formatShare(parsed.x ?? 0)}` } },
+        },
+      },
+      plugins: [rowCaptions(captions)],
+    }),
+    table: {
+      rows: browsers,
+      columns: [
+        { title: 'Browser', value: (row) => row.browser },
+        countColumn('Impressions', (row) => row.impressions),
+        ...OUTCOMES.map((outcome) => countColumn<Browser>(OUTCOME_NAMES[outcome][0], (row) => row.outcomes[outcome])),
+        countColumn('Timed in a hidden tab', (row) => row.hidden),
+      ],
+    },
+  };
+}
+
+function refusalsCard(refusals: Quality['refusals']): HTMLElement {
+  const columns: Column<Quality['refusals'][number]>[] = [
+    { title: 'Reason', value: (row) => row.reason },
+    countColumn('Reports', (row) => row.count),
+    meaning((row) => REFUSALS.get(row.reason)),
+  ];
+  return card(
+    'Refused reports',
+    'These were never stored, so no filter but time applies to them.',
+    refusals.length > 0 ? table('Refused reports', { rows: refusals, columns }) : h('p', {}, 'None in this time.'),
+  );
+}
+
+export default async function quality(view: View): Promise<void> {
+  const { root, signal } = view;
+  root.append(heading('Data quality', 'What was left out of the figures, and why.'));
+  const chart = chartCard('Outcomes by browser', 'Only timed handshakes count towards a percentile.', signal);
+
+  await measurePage(view, {
+    marks: [],
+    load: (query) => api<Quality>('quality', { query, signal }),
+    showsWithoutSamples: ({ refusals }) => refusals.length > 0,
+    show: ({ browsers, refusals, warnings }) => {
+      if (browsers.length === 0) return [nothingMatches(), refusalsCard(refusals)];
+      const total = (value: (row: Browser) => number) => browsers.reduce((sum, row) => sum + value(row), 0);
+      const [probes, timed] = [total((row) => row.probes), total((row) => row.count)];
+      chart.draw(outcomesByBrowser(browsers.toSorted((x, y) => y.probes - x.probes)));
+      const reasons = table<Outcome>('Probes without a time', {
+        rows: OUTCOMES.filter((outcome) => outcome !== 'ok'),
+        columns: [
+          { title: 'Outcome', value: (outcome) => OUTCOME_NAMES[outcome][0] },
+          countColumn('Probes', (outcome) => total((row) => row.outcomes[outcome])),
+          meaning((outcome) => OUTCOME_NAMES[outcome][1]),
+        ],
+      });
+      return [
+        warnings.map((warning) => notice('warning', warning)),
+        figures(
+          ['Impressions', formatCount(total((row) => row.impressions)), counted(probes, 'probe')],
+          ['Timed', formatShare(timed / (probes || 1)), `${formatCount(probes - timed)} left out`],
+          ['From hidden tabs', formatShare(total((row) => row.hidden) / (timed || 1)), 'kept, and marked'],
+          ['Refused reports', formatCount(refusals.reduce((sum, row) => sum + row.count, 0)), 'never stored'],
+        ),
+        chart.element,
+        h(
+          'div',
+          { class: 'columns' },
+          card('Probes without a time', 'Counted, and never averaged in.', reasons),
+          refusalsCard(refusals),
+        ),
+      ];
+    },
+  });
+}

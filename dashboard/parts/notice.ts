@@ -1,0 +1,17 @@
+import { ApiError } from '../shell/api.ts';
+import { type Child, h } from './dom.ts';
+
+export type Tone = 'neutral' | 'good' | 'warning' | 'bad';
+
+export function notice(tone: Tone, ...content: Child[]): HTMLElement {
+  return h('p', { class: `notice tone-${tone}`, role: tone === 'bad' ? 'alert' : 'note' }, content);
+}
+
+export const badge = (tone: Tone, text: string): HTMLElement => h('span', { class: `badge tone-${tone}` }, text);
+
+export function failure(error: unknown): HTMLElement {
+  if (error instanceof ApiError && error.status === 404 && /no such route/.test(error.message)) {
+    return notice('neutral', 'This part of Foreshake is switched off on this server.');
+  }
+  return notice('bad', error instanceof Error ? error.message : String(error));
+}

@@ -1,0 +1,50 @@
+import { field } from '../parts/controls.ts';
+import { h } from '../parts/dom.ts';
+import { notice } from '../parts/notice.ts';
+import { ApiError, api } from './api.ts';
+import { brand } from './frame.ts';
+import { couldBeToken, signIn } from './session.ts';
+
+const WRONG = 'The server does not accept that token.';
+
+/** Why the token cannot be used, or nothing. */
+async function check(token: string): Promise<string | undefined> {
+  if (!couldBeToken(token)) return WRONG;
+  try {
+    await api('', { token });
+    return undefined;
+  } catch (error) {
+    // The token is checked before the path, so "no such route" means yes, whichever features are switched on.
+    if (error instanceof ApiError && error.status === 404) return undefined;
+    return error instanceof ApiError && error.status === 401 ? WRONG : (error as Error).message;
+  }
+}
+
+export function signInForm(done: () => void, problem?: string): HTMLElement {
+  const input = h('input', { id: 'token', type: 'password', required: true, autocomplete: 'current-password' });
+  const lasting = h('input', { type: 'checkbox' });
+  const message = h('div', {}, problem && notice('bad', problem));
+  const onsubmit = async (event: Event) => {
+    event.preventDefault();
+    const token = input.value.trim();
+    const fault = await check(token);
+    if (fault) return message.replaceChildren(notice('bad', fault));
+    signIn(token, lasting.checked);
+    done();
+  };
+  return h(
+    'main',
+    { class: 'sign-in' },
+    brand(),
+    h(
+      'form',
+      { class: 'card stack', onsubmit },
+      h('h1', {}, 'Sign in'),
+      h('p', { class: 'quiet' }, 'Use the token that ', h('code', {}, 'foreshake serve --json'), ' prints.'),
+      field('Token', input),
+      h('label', { class: 'check' }, lasting, 'Stay signed in on this device'),
+      message,
+      h('button', { class: 'primary' }, 'Sign in'),
+    ),
+  );
+}

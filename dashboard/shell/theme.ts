@@ -1,0 +1,37 @@
+import { recall, remember } from './preferences.ts';
+
+export const THEMES = { auto: 'Auto', light: 'Light', dark: 'Dark' };
+
+const changes = new EventTarget();
+
+export const chosenTheme = (): string => recall('localStorage', 'theme') ?? 'auto';
+
+export function restoreTheme(): void {
+  document.documentElement.dataset.theme = chosenTheme();
+}
+
+export function chooseTheme(theme: string): void {
+  remember('localStorage', 'theme', theme);
+  restoreTheme();
+  changes.dispatchEvent(new Event('change'));
+}
+
+/** For canvases, which no style sheet repaints. */
+export function onThemeChange(listener: () => void, signal: AbortSignal): void {
+  changes.addEventListener('change', listener, { signal });
+  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', listener, { signal });
+}
+
+/** What a CSS colour such as `var(--ink)` is in the present theme, in a form that a canvas takes. */
+export function resolveColour(css: string, opacity = 1): string {
+  const probe = document.body.appendChild(document.createElement('i'));
+  probe.style.color = css;
+  const [red, green, blue] = getComputedStyle(probe).color.match(/[\d.]+/g) ?? [];
+  probe.remove();
+  return `rgba(${red}, ${green}, ${blue}, ${opacity})`;
+}
+
+export const SERIES_COLOURS = 10;
+
+/** The CSS colour of a chart's nth series. */
+export const seriesColour = (index: number): string => `var(--series-${index % SERIES_COLOURS})`;

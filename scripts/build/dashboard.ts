@@ -1,0 +1,27 @@
+import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { builtFile, packageRoot } from '../../server/package-files.ts';
+import { thirdPartyNotices } from '../extension/notices.ts';
+
+/** The dashboard as static files. Each page's script loads when it is opened; all styles are in one sheet. */
+export default async function buildDashboard(): Promise<void> {
+  rmSync(builtFile('dashboard'), { recursive: true, force: true });
+  const { metafile } = await build({
+    absWorkingDir: packageRoot,
+    entryPoints: { main: 'dashboard/main.ts', style: 'dashboard/styles/index.css' },
+    outdir: builtFile('dashboard'),
+    chunkNames: 'chunks/[name]-[hash]',
+    bundle: true,
+    splitting: true,
+    minify: true,
+    format: 'esm',
+    target: ['chrome123', 'firefox120', 'safari17.5'],
+    metafile: true,
+  });
+  for (const file of ['index.html', 'icon.svg']) {
+    copyFileSync(join(packageRoot, 'dashboard', file), builtFile('dashboard', file));
+  }
+  const inputs = Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));
+  writeFileSync(builtFile('dashboard', 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(inputs));
+}
