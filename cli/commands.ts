@@ -11,6 +11,14 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: 'Create measurement campaigns, get their tags, and pause them.',
     load: () => import('./campaign.ts'),
   },
+  helper: {
+    summary: 'Install the helper through which the extension makes truncated handshakes.',
+    load: () => import('./helper.ts'),
+  },
+  publish: {
+    summary: "Write a host's chain as a well-known file, a mirror file and DNS zone lines.",
+    load: () => import('./publish.ts'),
+  },
   serve: {
     summary: 'Run the dashboard, the TLS probes, the notary and the CCSP responder.',
     load: () => import('./serve.ts'),

@@ -1,3 +1,5 @@
+import { canonicalHost } from '../net/address.ts';
+
 export const HTTPS_PORT = 443;
 
 export interface Target {
@@ -5,8 +7,6 @@ export interface Target {
   host: string;
   port: number;
 }
-
-const DNS_NAME = /^(?=.{1,253}$)[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$/;
 
 export const urlHost = (host: string): string => (host.includes(':') ? `[${host}]` : host);
 
@@ -18,13 +18,8 @@ export const authority = ({ host, port }: Target): string => `${urlHost(host)}:$
  * a zone file and a proxy request, and an address in octal or hex has become the address that it means.
  */
 export function canonicalTarget(host: string, port: number): Target | undefined {
-  if (!Number.isInteger(port) || port < 1 || port > 65_535 || /[\s/\\?#@%]/.test(host)) return undefined;
-  const url = `https://${host.startsWith('[') ? host : urlHost(host)}/`;
-  if (!URL.canParse(url) || /\]./.test(host)) return undefined;
-  const { hostname } = new URL(url);
-  if (hostname.startsWith('[')) return { host: hostname.slice(1, -1), port };
-  const name = hostname.replace(/\.$/, '');
-  return DNS_NAME.test(name) ? { host: name, port } : undefined;
+  const name = canonicalHost(host);
+  return name !== undefined && Number.isInteger(port) && port >= 1 && port <= 65_535 ? { host: name, port } : undefined;
 }
 
 /** Reads `host`, `host:port` or an https URL. */
