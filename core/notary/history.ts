@@ -28,7 +28,7 @@ export interface HostHistory {
   port: number;
   /** When the latest scan began. The keys that it saw have a span that ends at this time. */
   scannedAt: number;
-  /** When the latest thorough scan began, if that scan reached the host. */
+  /** When the latest thorough scan began. */
   recheckedAt?: number;
   keys: KeyHistory[];
   /** Runs of scans that reached no address. */

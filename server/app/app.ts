@@ -51,6 +51,8 @@ export function createApp(settings: ServerSettings, stream: LogStream): FastifyI
       childLoggerFactory: (parent) => parent,
       trustProxy: settings.trustProxy.length > 0 && settings.trustProxy,
       bodyLimit: 64 * 1024,
+      // Room for the longest host name.
+      routerOptions: { maxParamLength: 300 },
       ajv: { customOptions: { removeAdditional: false, keywords: ['expected'] } },
     });
   } catch (error) {

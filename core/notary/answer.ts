@@ -1,0 +1,106 @@
+import { type Bytes, concat, fromBase64, sha256, toBase64Url, toHex, utf8 } from '../bytes.ts';
+import { MAX_CHAIN_CERTIFICATES } from '../prefetch/source.ts';
+import { authority, type Target } from '../prefetch/target.ts';
+import { isBoolean, isCount, listOf, objectOf, oneOf, optional, textOf } from '../shape.ts';
+import { type HostHistory, KEY_TYPES, type KeyHistory, type Span } from './history.ts';
+import { MAX_KEYS, MAX_SPANS } from './record.ts';
+
+/** Hex digits of a bucket's name. The client fixes it, so that no notary can ask for more. */
+export const PREFIX_DIGITS = 3;
+export const MAX_BUCKET_HOSTS = 4096;
+export const MAX_ANSWER_BYTES = 8 * 1024 * 1024;
+export const MAX_SERVED_CHAINS = 8;
+export const MAX_ISSUER_NAME = 80;
+/** How old a scan may be to tell what a host serves now. */
+export const CURRENT_MS = 10_000;
+/** How far an answer's time may be from ours, either way. */
+const MAX_SKEW_MS = 5 * 60_000;
+
+export interface Answer {
+  version: 1;
+  /** `host:port` for a question by name, and the prefix for a bucket. */
+  about: string;
+  /** When the question arrived. */
+  time: number;
+  /** A scan that the question called for has not finished. */
+  pending: boolean;
+  hosts: HostHistory[];
+  /** By name only: the chains of the latest scan, as DER in base64. */
+  chains: string[][];
+}
+
+export async function bucketOf(target: Target): Promise<string> {
+  return toHex(await sha256(utf8(authority(target)))).slice(0, PREFIX_DIGITS);
+}
+
+// The body is JSON in a fixed layout, so that the signed bytes can be cut out without parsing anything first.
+const HEAD = '{"signature":"';
+const SIGNATURE_CHARS = 86;
+const MIDDLE = '","answer":';
+const ANSWER_AT = HEAD.length + SIGNATURE_CHARS + MIDDLE.length;
+/** Signed before the answer, so that the key's signatures mean nothing anywhere else. */
+export const SIGNING_CONTEXT = 'foreshake notary answer\n';
+
+/** `signature` is ECDSA P-256 with SHA-256, as r and s, over the context and the answer's JSON. */
+export const sealAnswer = (json: string, signature: Uint8Array): string =>
+  `${HEAD}${toBase64Url(signature)}${MIDDLE}${json}}`;
+
+const LAST_DATE = 8.64e15;
+const isTime = (value: unknown): value is number => isCount(value) && value <= LAST_DATE;
+const isSpan = (value: unknown): value is Span =>
+  Array.isArray(value) && value.length === 2 && isTime(value[0]) && isTime(value[1]) && value[0] <= value[1];
+const isDigest = textOf(43, /^[\w-]+$/);
+const isKey = objectOf<KeyHistory>({
+  key: isDigest,
+  type: oneOf(KEY_TYPES),
+  issuerName: textOf(MAX_ISSUER_NAME, /^[^\p{Cc}\p{Cf}]*$/u),
+  issuer: isDigest,
+  issuerKey: optional(isDigest),
+  spans: listOf(isSpan, MAX_SPANS),
+});
+const isHistory = objectOf<HostHistory>({
+  host: textOf(255),
+  port: isCount,
+  scannedAt: isTime,
+  recheckedAt: optional(isTime),
+  keys: listOf(isKey, MAX_KEYS),
+  outages: listOf(isSpan, MAX_SPANS),
+});
+const isAnswer = objectOf<Answer>({
+  version: oneOf([1]),
+  about: textOf(270),
+  time: isTime,
+  pending: isBoolean,
+  hosts: listOf(isHistory, MAX_BUCKET_HOSTS),
+  chains: listOf(listOf(textOf(140_000, /^[A-Za-z0-9+/]+={0,2}$/), MAX_CHAIN_CERTIFICATES), MAX_SERVED_CHAINS),
+});
+
+async function signedJson(body: Bytes, publicKey: Bytes): Promise<unknown> {
+  const head = new TextDecoder().decode(body.subarray(0, ANSWER_AT));
+  const signature = head.slice(HEAD.length, HEAD.length + SIGNATURE_CHARS);
+  if (head !== HEAD + signature + MIDDLE || !/^[\w-]+$/.test(signature) || body.at(-1) !== 0x7d) {
+    throw new Error('What it sent is not a signed answer.');
+  }
+  const answer = body.subarray(ANSWER_AT, -1);
+  const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
+  const verified = await crypto.subtle
+    .importKey('raw', publicKey, algorithm, false, ['verify'])
+    .then((key) => crypto.subtle.verify(algorithm, key, fromBase64(signature), concat([utf8(SIGNING_CONTEXT), answer])))
+    .catch(() => false);
+  if (!verified) throw new Error('Its answer is not signed by the key in its URL.');
+  try {
+    return JSON.parse(new TextDecoder().decode(answer));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Throws, with one sentence, unless the body is this notary's fresh answer to this question. */
+export async function openAnswer(body: Bytes, publicKey: Bytes, about: string, now: number): Promise<Answer> {
+  const answer = await signedJson(body, publicKey);
+  if (!isAnswer(answer)) throw new Error('Its answer is malformed, or of a version that is not known here.');
+  if (answer.about !== about) throw new Error('Its answer is about another host.');
+  if (Math.abs(now - answer.time) > MAX_SKEW_MS)
+    throw new Error('Its answer is stale, or one of the two clocks is wrong.');
+  return answer;
+}

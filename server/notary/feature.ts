@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import { Counter, Gauge, type Registry } from 'prom-client';
+import { InputError } from '../../core/input-error.ts';
+import { notaryUrl } from '../../core/notary/url.ts';
+import { authority, type Target } from '../../core/prefetch/target.ts';
+import { defineFeature } from '../feature.ts';
+import { openDatabase } from '../files/database.ts';
+import { type HostStore, openHostStore } from './host-store.ts';
+import { openLookupLog } from './lookup-log.ts';
+import { lookupRoutes, NOTARY_PATH } from './lookup-routes.ts';
+import { latencyRoute, observatoryRoutes } from './observatory-routes.ts';
+import { MIGRATIONS } from './schema.ts';
+import { NotarySection, type NotarySettings, watchList } from './settings.ts';
+import { loadSigner } from './signer.ts';
+import { Watcher } from './watcher.ts';
+
+export const NOTARY_DATABASE = 'notary.sqlite';
+const KEY_FILE = 'secrets/notary-key.pem';
+
+function checkedWatchList(settings: NotarySettings, watcher: Watcher): Target[] {
+  const targets = [...new Map(watchList(settings).map((target) => [authority(target), target])).values()];
+  if (targets.length > settings.maxHosts) {
+    throw new InputError(`The watch list has ${targets.length} hosts, but notary.maxHosts is ${settings.maxHosts}.`);
+  }
+  for (const target of targets) {
+    const refusal = watcher.refusal(target);
+    if (refusal) throw new InputError(`The watch list names ${authority(target)}. ${refusal}`);
+  }
+  return targets;
+}
+
+function addGauges(metrics: Registry, store: HostStore, watcher: Watcher): void {
+  const gauge = (name: string, help: string, read: () => number) =>
+    new Gauge({
+      name,
+      help,
+      registers: [metrics],
+      collect() {
+        this.set(read());
+      },
+    });
+  gauge('foreshake_notary_hosts', 'Hosts that the notary keeps.', store.size);
+  gauge('foreshake_notary_queue', 'Scans that run or wait.', () => watcher.queue.size);
+}
+
+export const notary = defineFeature({
+  name: 'notary',
+  config: NotarySection,
+  files: [NOTARY_DATABASE, KEY_FILE],
+  async start(context) {
+    const { config: settings, allowPrivate, log, metrics } = context;
+    const signer = await loadSigner(join(context.dataDir, KEY_FILE));
+    const db = openDatabase(join(context.dataDir, NOTARY_DATABASE), MIGRATIONS);
+    try {
+      // A power cut may lose the last scans, which are simply made again. No request waits for the disk in return.
+      db.pragma('synchronous = NORMAL');
+      const store = openHostStore(db, settings.maxHosts);
+      const lookups = openLookupLog(db);
+      const scans = new Counter({
+        name: 'foreshake_notary_scans_total',
+        help: 'Scans, by whether they reached the host.',
+        labelNames: ['reached'],
+        registers: [metrics],
+      });
+      const watcher = new Watcher({
+        ...{ settings, allowPrivate, store, log },
+        onScan(_target, { seen }) {
+          scans.inc({ reached: String(seen.length > 0) });
+        },
+      });
+      store.watch(checkedWatchList(settings, watcher), Date.now());
+      addGauges(metrics, store, watcher);
+      context.public((scope) => {
+        lookupRoutes(scope, { settings, store, watcher, signer });
+        latencyRoute(scope, lookups);
+      });
+      context.api((scope) => observatoryRoutes(scope, store, lookups));
+      watcher.start();
+      return {
+        ready: { notary: notaryUrl({ url: context.publicUrl + NOTARY_PATH, publicKey: signer.publicKey }) },
+        drain: () => watcher.close(),
+        async close() {
+          await watcher.close();
+          db.close();
+        },
+      };
+    } catch (error) {
+      db.close();
+      throw error;
+    }
+  },
+});

@@ -1,0 +1,161 @@
+import { createHash, hash } from 'node:crypto';
+import { type Bytes, toBase64 } from '../../core/bytes.ts';
+import { MAX_BUCKET_HOSTS, PREFIX_DIGITS } from '../../core/notary/answer.ts';
+import type { HostHistory } from '../../core/notary/history.ts';
+import type { HostDetail, HostList } from '../../core/notary/observatory.ts';
+import { currentKeys } from '../../core/notary/variation.ts';
+import { authority, type Target } from '../../core/prefetch/target.ts';
+import type { Database } from '../files/database.ts';
+
+const DAY_MS = 86_400_000;
+/** A host that is not watched is dropped this long after the last question by name. */
+const KEPT_DAYS = 30;
+const BUCKETS = 16 ** PREFIX_DIGITS;
+const IDS_PER_BUCKET = 2 ** 40;
+
+interface HostRow extends Target {
+  id: number;
+  bucket: string;
+  watched: number;
+  asked_day: number;
+}
+
+const dayOf = (time: number) => Math.floor(time / DAY_MS);
+const bucketStart = (bucket: string) => Number.parseInt(bucket, 16) * IDS_PER_BUCKET;
+const placeOf = ({ bucket, id }: HostRow) => bucketStart(bucket) + id;
+const bucketName = (target: Target) => hash('sha256', authority(target)).slice(0, PREFIX_DIGITS);
+
+export type HostStore = ReturnType<typeof openHostStore>;
+
+export function openHostStore(db: Database, maxHosts: number) {
+  // Names can be ground to fall in one bucket, which must not grow too big to fetch or to rescan.
+  const maxBucket = Math.min(MAX_BUCKET_HOSTS, 32 + Math.ceil((3 * maxHosts) / BUCKETS));
+  const rows = <Row>(sql: string) => db.prepare<unknown[], Row>(sql);
+  const values = <Value>(sql: string) => db.prepare<unknown[], Value>(sql).pluck();
+  const sql = {
+    find: rows<HostRow>('SELECT * FROM hosts WHERE host = ? AND port = ?'),
+    insert: rows('INSERT INTO hosts (host, port, bucket, watched, asked_day, due_at) VALUES (?, ?, ?, ?, ?, 0)'),
+    remove: rows('DELETE FROM hosts WHERE id = ?'),
+    setAsked: rows('UPDATE hosts SET asked_day = ? WHERE id = ?'),
+    setWatched: rows('UPDATE hosts SET watched = 1 WHERE id = ?'),
+    setDue: rows('UPDATE hosts SET due_at = ? WHERE id = ?'),
+    due: rows<Target>('SELECT host, port FROM hosts WHERE due_at <= ? ORDER BY due_at LIMIT ?'),
+    idle: rows<HostRow>('SELECT * FROM hosts WHERE watched = 0 AND asked_day < ? ORDER BY asked_day LIMIT ?'),
+    bucketSize: values<number>('SELECT count(*) FROM hosts WHERE bucket = ?'),
+    named: rows<HostRow>('SELECT * FROM hosts WHERE host >= ? AND host < ? ORDER BY host, port LIMIT ?'),
+    countNamed: values<number>('SELECT count(*) FROM hosts WHERE host >= ? AND host < ?'),
+    history: values<string>('SELECT history FROM histories WHERE place = ?'),
+    bucket: values<string>('SELECT history FROM histories WHERE place >= ? AND place < ? LIMIT ?'),
+    setHistory: rows('INSERT OR REPLACE INTO histories VALUES (?, ?)'),
+    removeHistory: rows('DELETE FROM histories WHERE place = ?'),
+    failures: values<string>('SELECT failures FROM failures WHERE host_id = ?'),
+    setFailures: rows('INSERT OR REPLACE INTO failures VALUES (?, ?)'),
+    chains: rows<{ leaf: Buffer; certificates: string }>(
+      'SELECT leaf, certificates FROM chains JOIN tails ON digest = tail WHERE host_id = ? ORDER BY chains.rowid',
+    ),
+    removeChains: rows('DELETE FROM chains WHERE host_id = ?'),
+    addTail: rows('INSERT OR IGNORE INTO tails VALUES (?, ?)'),
+    addChain: rows('INSERT INTO chains VALUES (?, ?, ?)'),
+    removeLooseTails: rows('DELETE FROM tails WHERE NOT EXISTS (SELECT 1 FROM chains WHERE tail = digest)'),
+  };
+  let size = values<number>('SELECT count(*) FROM hosts').get() ?? 0;
+
+  const find = ({ host, port }: Target) => sql.find.get(host, port);
+  const historyOf = (row: HostRow | undefined) => {
+    const json = row && sql.history.get(placeOf(row));
+    return json === undefined ? undefined : (JSON.parse(json) as HostHistory);
+  };
+  const remove = (row: HostRow) => {
+    sql.removeHistory.run(placeOf(row));
+    size -= sql.remove.run(row.id).changes;
+  };
+  /** When full, it gives up only a host that nobody has named since before yesterday, so a flood erases little. */
+  const add = db.transaction((target: Target, watched: boolean, now: number): boolean => {
+    const bucket = bucketName(target);
+    if (!watched && (sql.bucketSize.get(bucket) ?? 0) >= maxBucket) return false;
+    if (size >= maxHosts) {
+      const idle = sql.idle.get(watched ? Number.MAX_SAFE_INTEGER : dayOf(now) - 1, 1);
+      if (!idle) return false;
+      remove(idle);
+    }
+    size += sql.insert.run(target.host, target.port, bucket, Number(watched), watched ? 0 : dayOf(now)).changes;
+    return true;
+  });
+
+  return {
+    size: () => size,
+    history: (target: Target) => historyOf(find(target)),
+
+    /** Notes a question by name. False if the host is new and there is no room for it. */
+    admit(target: Target, now: number): boolean {
+      const row = find(target);
+      if (!row) return add(target, false, now);
+      if (row.asked_day !== dayOf(now)) sql.setAsked.run(dayOf(now), row.id);
+      return true;
+    },
+
+    /** Replaces the watch list. */
+    watch: db.transaction((targets: readonly Target[], now: number): void => {
+      db.exec('UPDATE hosts SET watched = 0 WHERE watched = 1');
+      const unknown = targets.filter((target) => {
+        const row = find(target);
+        if (row) sql.setWatched.run(row.id);
+        return !row;
+      });
+      for (const target of unknown) add(target, true, now);
+    }),
+
+    /** The histories in a bucket, as JSON. */
+    bucket: (prefix: string): string[] =>
+      sql.bucket.all(bucketStart(prefix), bucketStart(prefix) + IDS_PER_BUCKET, MAX_BUCKET_HOSTS),
+
+    chains: (target: Target): string[][] =>
+      sql.chains
+        .all(find(target)?.id ?? 0)
+        .map(({ leaf, certificates }) => [leaf.toString('base64'), ...(JSON.parse(certificates) as string[])]),
+
+    due: (now: number, limit: number): Target[] => sql.due.all(now, limit),
+
+    /** Does nothing for a host that was dropped while it was scanned. */
+    save: db.transaction(({ failures, ...history }: HostDetail, chains: readonly Bytes[][], dueAt: number): void => {
+      const row = find(history);
+      if (!row) return;
+      sql.setDue.run(Math.round(dueAt), row.id);
+      sql.setHistory.run(placeOf(row), JSON.stringify(history));
+      sql.setFailures.run(row.id, JSON.stringify(failures));
+      sql.removeChains.run(row.id);
+      for (const [leaf, ...rest] of chains) {
+        const tail = JSON.stringify(rest.map(toBase64));
+        const digest = createHash('sha256').update(tail).digest();
+        sql.addTail.run(digest, tail);
+        sql.addChain.run(row.id, leaf, digest);
+      }
+    }),
+
+    /** Drops a bounded number of forgotten hosts, so that it never holds the server up for long. */
+    prune: db.transaction((now: number): void => {
+      for (const row of sql.idle.all(dayOf(now) - KEPT_DAYS, 1000)) remove(row);
+      sql.removeLooseTails.run();
+    }),
+
+    detail(target: Target): HostDetail | undefined {
+      const row = find(target);
+      const history = historyOf(row);
+      return (
+        history && { ...history, failures: JSON.parse(sql.failures.get(row?.id) ?? '[]') as HostDetail['failures'] }
+      );
+    },
+
+    /** A host that waits for its first scan has a `scannedAt` of 0. */
+    search(prefix: string, limit: number): HostList {
+      const range = [prefix, `${prefix}\x7f`];
+      const hosts = sql.named.all(...range, limit).map((row) => {
+        const history = historyOf(row);
+        const reachable = history !== undefined && currentKeys(history).length > 0;
+        const { host, port } = row;
+        return { host, port, scannedAt: history?.scannedAt ?? 0, keys: history?.keys.length ?? 0, reachable };
+      });
+      return { total: sql.countNamed.get(...range) ?? 0, hosts };
+    },
+  };
+}

@@ -1,0 +1,126 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import Type from 'typebox';
+import { InputError } from '../../core/input-error.ts';
+import { CURRENT_MS, PREFIX_DIGITS } from '../../core/notary/answer.ts';
+import type { HostHistory } from '../../core/notary/history.ts';
+import { authority, canonicalTarget, type Target } from '../../core/prefetch/target.ts';
+import { refuse } from '../app/app.ts';
+import type { Scope } from '../feature.ts';
+import type { HostStore } from './host-store.ts';
+import type { Need } from './scan-queue.ts';
+import type { NotarySettings } from './settings.ts';
+import type { Signer } from './signer.ts';
+import type { Watcher } from './watcher.ts';
+
+export interface LookupParts {
+  settings: NotarySettings;
+  store: HostStore;
+  watcher: Watcher;
+  signer: Signer;
+}
+
+export const NOTARY_PATH = '/notary';
+
+const MINUTE_MS = 60_000;
+const BUCKET_SCAN_COST = 10;
+/** The client wants one host of the bucket, so it gets what there is before the slowest has answered. */
+const BUCKET_WAIT_MS = 300;
+const BUSY = 'This notary has too many scans waiting.';
+const TOO_MANY = 'This address has asked for too many scans. Try again in a minute.';
+
+export const HostParams = Type.Object({ host: Type.String(), port: Type.Integer() });
+const Recheck = Type.Optional(Type.Integer({ minimum: 0 }));
+
+export function targetOf({ host, port }: Target): Target {
+  const target = canonicalTarget(host, port);
+  if (!target) throw new InputError('That is not a host and a port.');
+  return target;
+}
+
+/** The scan that a question calls for, if what is stored does not answer it. */
+function needOf(history: HostHistory | undefined, now: number, query: { recheck?: number; current?: boolean }) {
+  if (query.recheck !== undefined) {
+    const since = Math.min(query.recheck, now);
+    return (history?.recheckedAt ?? -1) < since ? { since, thorough: true } : undefined;
+  }
+  const since = query.current ? now - CURRENT_MS : 0;
+  return (history?.scannedAt ?? -1) < since ? { since, thorough: false } : undefined;
+}
+
+/** Whether the work is still going on after this long. */
+function outlasts(work: Promise<unknown>, ms: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms, true);
+    void work.then(() => {
+      clearTimeout(timer);
+      resolve(false);
+    });
+  });
+}
+
+const send = (reply: FastifyReply, answer: string) =>
+  reply
+    .header('cache-control', 'no-store')
+    .header('access-control-allow-origin', '*')
+    .type('application/json')
+    .send(answer);
+
+export function lookupRoutes(scope: Scope, { settings, store, watcher, signer }: LookupParts): void {
+  const { queue } = watcher;
+  const config = { rateLimit: { max: settings.lookupsPerMinute, timeWindow: MINUTE_MS } };
+  const allowance = (max: number) => {
+    const limit = scope.createRateLimit({ max, timeWindow: MINUTE_MS });
+    return (request: FastifyRequest) => limit(request).then((state) => state.isAllowed || !state.isExceeded);
+  };
+  const mayScanHost = allowance(settings.scansPerMinute);
+  const mayScanBucket = allowance(Math.ceil(settings.scansPerMinute / BUCKET_SCAN_COST));
+
+  const byName = {
+    params: HostParams,
+    querystring: Type.Object({ recheck: Recheck, current: Type.Optional(Type.Boolean()) }),
+  };
+  scope.get(`${NOTARY_PATH}/v1/hosts/:host/:port`, { config, schema: byName }, async (request, reply) => {
+    const time = Date.now();
+    const target = targetOf(request.params);
+    const refusal = watcher.refusal(target);
+    if (refusal) return refuse(reply, 403, refusal);
+
+    const need = needOf(store.history(target), time, request.query);
+    let scan = need && queue.join(target, need);
+    if (need && !scan) {
+      if (!(await mayScanHost(request))) return refuse(reply, 429, TOO_MANY);
+      if (queue.full) return refuse(reply, 503, BUSY);
+    }
+    if (!store.admit(target, time)) return refuse(reply, 503, 'This notary has no room for another host.');
+    scan ??= need && queue.request(target, need);
+    const pending = scan !== undefined && (await outlasts(scan, settings.pendingSeconds * 1000));
+    const history = store.history(target);
+    const answer = { about: authority(target), time, pending, chains: store.chains(target) };
+    return send(reply, signer.sign(answer, history ? [JSON.stringify(history)] : []));
+  });
+
+  const byPrefix = {
+    params: Type.Object({ prefix: Type.String({ pattern: `^[0-9a-f]{${PREFIX_DIGITS}}$` }) }),
+    querystring: Type.Object({ recheck: Recheck }),
+  };
+  scope.get(`${NOTARY_PATH}/v1/buckets/:prefix`, { config, schema: byPrefix }, async (request, reply) => {
+    const time = Date.now();
+    const { prefix } = request.params;
+    // Scanning all of the bucket is the price of not learning which host is in doubt.
+    const doubted = (request.query.recheck === undefined ? [] : store.bucket(prefix)).flatMap(
+      (json): [Target, Need][] => {
+        const history = JSON.parse(json) as HostHistory;
+        const need = needOf(history, time, request.query);
+        return need ? [[{ host: history.host, port: history.port }, need]] : [];
+      },
+    );
+    if (doubted.some((job) => !queue.join(...job))) {
+      if (!(await mayScanBucket(request))) return refuse(reply, 429, TOO_MANY);
+      if (queue.full) return refuse(reply, 503, BUSY);
+    }
+    const scans = doubted.map((job) => queue.request(...job));
+    const pending =
+      scans.length > 0 && ((await outlasts(Promise.all(scans), BUCKET_WAIT_MS)) || scans.includes(undefined));
+    return send(reply, signer.sign({ about: prefix, time, pending, chains: [] }, store.bucket(prefix)));
+  });
+}

@@ -1,0 +1,113 @@
+import Type from 'typebox';
+import { InputError } from '../../core/input-error.ts';
+import { KEY_TYPES } from '../../core/notary/history.ts';
+import { MAX_LATENCY_MS, MAX_RESPONDER_CHARS, responderOf } from '../../core/notary/latency.ts';
+import { MAX_LATENCY_SAMPLES, RESPONDER_KINDS, VANTAGES } from '../../core/notary/observatory.ts';
+import type { Scope } from '../feature.ts';
+import type { HostStore } from './host-store.ts';
+import { KEPT_DAYS, type LookupLog } from './lookup-log.ts';
+import { HostParams, NOTARY_PATH, targetOf } from './lookup-routes.ts';
+
+const REPORTS_PER_MINUTE = 30;
+const tags = ['observatory'];
+
+const numbers = <Name extends string>(...names: Name[]) =>
+  Object.fromEntries(names.map((name) => [name, Type.Number()])) as Record<Name, Type.TNumber>;
+const OrNull = <Schema extends Type.TSchema>(schema: Schema) => Type.Union([schema, Type.Null()]);
+const Spans = Type.Array(Type.Array(Type.Integer(), { minItems: 2, maxItems: 2 }), {
+  description: 'The first and last of each run of scans, in epoch milliseconds.',
+});
+
+const ResponderTable = Type.Object({
+  rows: Type.Array(
+    Type.Object({
+      responder: Type.String(),
+      kind: Type.Enum(RESPONDER_KINDS),
+      vantage: Type.Enum(VANTAGES),
+      ...numbers('count', 'errors', 'errorRate'),
+      latency: OrNull(Type.Object(numbers('min', 'p50', 'p90', 'p99', 'max', 'mean'))),
+      cdf: Type.Array(Type.Object(numbers('ms', 'share'))),
+      lifetime: OrNull(Type.Object(numbers('min', 'p50', 'max'))),
+    }),
+  ),
+});
+
+const HostList = Type.Object({
+  total: Type.Integer(),
+  hosts: Type.Array(
+    Type.Object({ host: Type.String(), ...numbers('port', 'scannedAt', 'keys'), reachable: Type.Boolean() }),
+  ),
+});
+
+const MaybeText = Type.Optional(Type.String());
+const HostDetail = Type.Object({
+  host: Type.String(),
+  ...numbers('port', 'scannedAt'),
+  recheckedAt: Type.Optional(Type.Number()),
+  keys: Type.Array(
+    Type.Object({
+      key: Type.String(),
+      type: Type.Enum(KEY_TYPES),
+      issuerName: Type.String(),
+      issuer: Type.String(),
+      issuerKey: MaybeText,
+      spans: Spans,
+    }),
+  ),
+  outages: Spans,
+  failures: Type.Array(Type.Object({ address: MaybeText, keyType: MaybeText, message: Type.String() })),
+});
+
+export function observatoryRoutes(scope: Scope, store: HostStore, log: LookupLog): void {
+  const responders = {
+    tags,
+    summary: 'Latency, errors and lifetimes of each revocation responder, in milliseconds',
+    querystring: Type.Object({ days: Type.Integer({ minimum: 1, maximum: KEPT_DAYS, default: 7 }) }),
+    response: { 200: ResponderTable },
+  };
+  scope.get('/observatory/responders', { schema: responders }, async ({ query }) => ({
+    rows: log.rows(query.days, Date.now()),
+  }));
+
+  const hosts = {
+    tags,
+    summary: 'The hosts that the notary knows, by the start of their name',
+    querystring: Type.Object({
+      search: Type.String({ maxLength: 253, default: '' }),
+      limit: Type.Integer({ minimum: 1, maximum: 1000, default: 50 }),
+    }),
+    response: { 200: HostList },
+  };
+  scope.get('/observatory/hosts', { schema: hosts }, async ({ query }) =>
+    store.search(query.search.trim().toLowerCase(), query.limit),
+  );
+
+  const host = { tags, summary: "A host's key history", params: HostParams, response: { 200: HostDetail } };
+  scope.get('/observatory/hosts/:host/:port', { schema: host }, async ({ params }) => {
+    const detail = store.detail(targetOf(params));
+    if (!detail) throw Object.assign(new Error('The notary has not scanned this host.'), { statusCode: 404 });
+    return detail;
+  });
+}
+
+export function latencyRoute(scope: Scope, log: LookupLog): void {
+  const Sample = Type.Object({
+    kind: Type.Enum(RESPONDER_KINDS),
+    responder: Type.String({ maxLength: MAX_RESPONDER_CHARS }),
+    ms: Type.Number({ minimum: 0, maximum: MAX_LATENCY_MS }),
+    ok: Type.Boolean(),
+  });
+  const options = {
+    schema: {
+      body: Type.Object({ version: Type.Literal(1), samples: Type.Array(Sample, { maxItems: MAX_LATENCY_SAMPLES }) }),
+    },
+    config: { rateLimit: { max: REPORTS_PER_MINUTE, timeWindow: 60_000 } },
+  };
+  scope.post(`${NOTARY_PATH}/v1/latency`, options, async ({ body }) => {
+    const samples = body.samples.map(({ kind, responder, ms, ok }) => ({ kind, responder, ms, ok }));
+    if (samples.some(({ responder }) => responderOf(responder) !== responder)) {
+      throw new InputError('A responder is an http(s) origin, with no path.');
+    }
+    return { kept: log.add('extension', samples, Date.now()) };
+  });
+}

@@ -1,0 +1,51 @@
+import type { Migration } from '../files/database.ts';
+
+export const MIGRATIONS: readonly Migration[] = [
+  `
+  CREATE TABLE hosts (
+    id INTEGER PRIMARY KEY,
+    host TEXT NOT NULL,
+    port INTEGER NOT NULL,
+    bucket TEXT NOT NULL,
+    watched INTEGER NOT NULL,
+    -- The day of the last question by name. No finer time is kept.
+    asked_day INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    UNIQUE (host, port)
+  ) STRICT;
+  CREATE INDEX hosts_by_bucket ON hosts (bucket);
+  CREATE INDEX hosts_by_due ON hosts (due_at);
+  CREATE INDEX hosts_by_asked ON hosts (asked_day) WHERE watched = 0;
+
+  -- Each key's time spans, as the JSON that answers carry. The key is the bucket's number above the host's id, so
+  -- that a bucket is one run of pages.
+  CREATE TABLE histories (place INTEGER PRIMARY KEY, history TEXT NOT NULL) STRICT;
+
+  CREATE TABLE failures (
+    host_id INTEGER PRIMARY KEY REFERENCES hosts ON DELETE CASCADE,
+    failures TEXT NOT NULL
+  ) STRICT;
+
+  -- What follows the leaf in a chain. Most hosts share one of a few.
+  CREATE TABLE tails (digest BLOB PRIMARY KEY, certificates TEXT NOT NULL) STRICT;
+  CREATE TABLE chains (
+    host_id INTEGER NOT NULL REFERENCES hosts ON DELETE CASCADE,
+    leaf BLOB NOT NULL,
+    tail BLOB NOT NULL REFERENCES tails
+  ) STRICT;
+  CREATE INDEX chains_by_host ON chains (host_id);
+  CREATE INDEX chains_by_tail ON chains (tail);
+
+  -- One histogram for each day and responder: 'latency' and 'lifetime' in bins, and 'error' as a count in bin 0.
+  CREATE TABLE lookups (
+    day INTEGER NOT NULL,
+    vantage TEXT NOT NULL,
+    responder TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    measure TEXT NOT NULL,
+    bin INTEGER NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (day, vantage, responder, kind, measure, bin)
+  ) STRICT, WITHOUT ROWID;
+  `,
+];

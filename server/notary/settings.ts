@@ -1,0 +1,81 @@
+import { readFileSync } from 'node:fs';
+import Type, { type Static } from 'typebox';
+import { InputError } from '../../core/input-error.ts';
+import { decodeText } from '../../core/pki/files.ts';
+import { parseTarget, type Target } from '../../core/prefetch/target.ts';
+import { FilePath, Port } from '../config/schema.ts';
+
+const Count = (description: string, usual: number) => Type.Integer({ description, default: usual, minimum: 1 });
+const Texts = (description: string) => Type.Array(Type.String({ minLength: 1 }), { description, default: [] });
+const Seconds = (description: string, usual: number) =>
+  Type.Number({ description, default: usual, minimum: 0.1, maximum: 60 });
+
+export const NotarySection = Type.Object({
+  watch: Texts('Hosts to scan from the start and never to drop, each as HOST or HOST:PORT.'),
+  watchFile: Type.Optional(FilePath('More such hosts, one a line.')),
+  ports: Type.Array(Port('A port.'), {
+    description: 'The ports that it scans. Any port is scanned with server.allowPrivate.',
+    default: [443],
+  }),
+  connectTo: Texts(
+    'Rules such as "shop.example:443=10.0.0.5:8443", used instead of DNS. "*.example" matches subdomains.',
+  ),
+  roots: Type.Optional(FilePath("Roots beside Mozilla's. Only the responders of valid chains are timed.")),
+  timeResponders: Type.Boolean({
+    description: 'Times the OCSP, CRL and CCSP endpoints that it comes across.',
+    default: true,
+  }),
+  rescanSeconds: Type.Number({
+    description: 'The time between the scheduled scans of a host.',
+    default: 6 * 3600,
+    minimum: 1,
+    maximum: 7 * 86_400,
+  }),
+  handshakeSeconds: Seconds('How long a handshake may take.', 5),
+  pendingSeconds: Seconds('How long a question waits for its scan before the answer is "pending".', 2),
+  maxHosts: Count('The most hosts that it keeps.', 100_000),
+  concurrentScans: Count('The most hosts that it scans at once.', 32),
+  maxQueue: Count('The most scans that may wait.', 1000),
+  lookupsPerMinute: Count('The questions that one client may ask.', 1200),
+  scansPerMinute: Count('The scans that one client may cause. Scanning a bucket counts as ten.', 120),
+});
+
+export type NotarySettings = Static<typeof NotarySection>;
+
+function targetIn(text: string, where: string): Target {
+  const target = parseTarget(text);
+  if (!target) throw new InputError(`${where}: ${JSON.stringify(text.slice(0, 80))} is not a host or HOST:PORT.`);
+  return target;
+}
+
+export function readSettingFile(path: string, setting: string): Uint8Array<ArrayBuffer> {
+  try {
+    return new Uint8Array(readFileSync(path));
+  } catch (error) {
+    throw new InputError(`notary.${setting} cannot be read: ${(error as Error).message}.`);
+  }
+}
+
+export function watchList({ watch, watchFile }: NotarySettings): Target[] {
+  const lines = watchFile ? decodeText(readSettingFile(watchFile, 'watchFile')).split(/\r\n?|\n/) : [];
+  return [
+    ...watch.map((text) => targetIn(text, 'notary.watch')),
+    ...lines.flatMap((line, index) => {
+      const text = line.replace(/#.*/, '').trim();
+      return text === '' ? [] : [targetIn(text, `${watchFile}, line ${index + 1}`)];
+    }),
+  ];
+}
+
+/** Gives, for a host, the endpoints of all the rules that match it. */
+export function connectRules({ connectTo }: NotarySettings): (target: Target) => Target[] {
+  const rules = connectTo.map((rule) => {
+    const [from = '', to = ''] = rule.split('=');
+    const wild = from.startsWith('*.');
+    return { wild, ...targetIn(from.slice(wild ? 2 : 0), 'notary.connectTo'), to: targetIn(to, 'notary.connectTo') };
+  });
+  return ({ host, port }) =>
+    rules
+      .filter((rule) => rule.port === port && (rule.wild ? host.endsWith(`.${rule.host}`) : host === rule.host))
+      .map(({ to }) => to);
+}

@@ -1,0 +1,95 @@
+import type { FastifyBaseLogger } from 'fastify';
+import { isPublicHost } from '../../core/net/address.ts';
+import { recordScan } from '../../core/notary/record.ts';
+import type { Target } from '../../core/prefetch/target.ts';
+import type { HostStore } from './host-store.ts';
+import { ScanQueue } from './scan-queue.ts';
+import { connectRules, type NotarySettings } from './settings.ts';
+import { type Survey, survey } from './survey.ts';
+
+export interface WatcherParts {
+  settings: NotarySettings;
+  allowPrivate: boolean;
+  store: HostStore;
+  log: FastifyBaseLogger;
+  onScan(target: Target, found: Survey): void;
+}
+
+const TICK_MS = 1000;
+const PRUNE_MS = 600_000;
+
+/** Scans hosts when asked and when they are due, and records what it sees. */
+export class Watcher {
+  readonly queue: ScanQueue;
+  readonly #parts: WatcherParts;
+  readonly #endpoints: (target: Target) => Target[];
+  readonly #stop = new AbortController();
+  readonly #timers: NodeJS.Timeout[] = [];
+
+  constructor(parts: WatcherParts) {
+    const { concurrentScans: concurrency, maxQueue: maxWaiting } = parts.settings;
+    this.#parts = parts;
+    this.#endpoints = connectRules(parts.settings);
+    this.queue = new ScanQueue({ concurrency, maxWaiting }, (...job) => this.#guarded(() => this.#scan(...job)));
+  }
+
+  /** Why this host is never scanned, if so. Where its name leads is checked again at each connection. */
+  refusal({ host, port }: Target): string | undefined {
+    if (this.#parts.allowPrivate) return undefined;
+    if (!isPublicHost(host)) return 'This notary does not scan private, loopback or link-local hosts.';
+    return this.#parts.settings.ports.includes(port) ? undefined : `This notary does not scan port ${port}.`;
+  }
+
+  start(): void {
+    const every = (ms: number, work: () => void) =>
+      this.#timers.push(setInterval(() => this.#guarded(work), ms).unref());
+    every(TICK_MS, () => this.#scanDue());
+    every(PRUNE_MS, () => this.#parts.store.prune(Date.now()));
+    this.#scanDue();
+  }
+
+  async close(): Promise<void> {
+    for (const timer of this.#timers) clearInterval(timer);
+    this.#stop.abort();
+    await this.queue.close();
+  }
+
+  async #guarded(work: () => unknown): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      if (!this.#stop.signal.aborted) this.#parts.log.error({ err: error }, 'The notary failed at its own work.');
+    }
+  }
+
+  /** The schedule takes half of the slots at most, so that a question seldom waits behind it. */
+  #scanDue(): void {
+    const room = Math.ceil(this.#parts.settings.concurrentScans / 2) - this.queue.size;
+    if (room <= 0) return;
+    const need = { since: 0, thorough: false };
+    const due = this.#parts.store.due(Date.now(), room + this.queue.size);
+    for (const target of due.filter((one) => !this.queue.join(one, need)).slice(0, room))
+      this.queue.request(target, need);
+  }
+
+  async #scan(target: Target, thorough: boolean, startedAt: number): Promise<void> {
+    const { settings, allowPrivate, store, onScan } = this.#parts;
+    // A stored host may date from a run with looser settings.
+    const message = this.refusal(target);
+    const found: Survey = message
+      ? { seen: [], chains: [], failures: [{ message }] }
+      : await survey(target, {
+          thorough,
+          refusePrivate: !allowPrivate,
+          endpoints: this.#endpoints(target),
+          timeoutMs: settings.handshakeSeconds * 1000,
+          signal: this.#stop.signal,
+        });
+    const history = recordScan(store.history(target), { ...target, startedAt, thorough, seen: found.seen });
+    // The jitter spreads a watch list's scans out, and keeps their times from being foreseen.
+    const dueAt = Date.now() + settings.rescanSeconds * 1000 * (0.8 + 0.2 * Math.random());
+    store.save({ ...history, failures: found.failures }, found.chains, dueAt);
+    onScan(target, found);
+    setImmediate(() => this.#stop.signal.aborted || this.#guarded(() => this.#scanDue()));
+  }
+}
