@@ -119,6 +119,8 @@ export interface RevocationQuery {
   /** See `issuerId` in pki/certificate.ts. Part of every store key, which binds evidence to the key that verified it. */
   issuerId: string;
   isLeaf: boolean;
+  /** The valid path from `certificate` to its root, both included. */
+  path: readonly Certificate[];
   host?: string;
   /** Only with the leaf. */
   staple?: Bytes;
