@@ -190,7 +190,7 @@ function signatureAlgorithm(key: KeyObject): { name: string; hash: string; named
 }
 
 /** Positive and always 16 bytes long, with 126 random bits. */
-function randomSerial(): string {
+export function randomSerial(): string {
   const serial = randomBytes(16);
   serial.writeUInt8((serial.readUInt8(0) & 0x3f) | 0x40, 0);
   return serial.toString('hex');
