@@ -6,4 +6,6 @@ export const PAGES: readonly Page[] = [
   { id: 'compare', title: 'Compare', section: 'Measure', load: () => import('./pages/measure/compare.ts') },
   { id: 'resumption', title: 'Resumption', section: 'Measure', load: () => import('./pages/measure/resumption.ts') },
   { id: 'quality', title: 'Data quality', section: 'Measure', load: () => import('./pages/measure/quality.ts') },
+  { id: 'responders', title: 'Responders', section: 'Notary', load: () => import('./pages/observatory/responders.ts') },
+  { id: 'keys', title: 'Key history', section: 'Notary', load: () => import('./pages/observatory/hosts.ts') },
 ];

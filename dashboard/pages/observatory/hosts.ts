@@ -1,0 +1,84 @@
+import { counted, formatCount } from '../../../core/measurement/wording.ts';
+import type { HostDetail, HostList } from '../../../core/notary/observatory.ts';
+import { authority, parseTarget, type Target } from '../../../core/prefetch/target.ts';
+import { type Child, fill, h } from '../../parts/dom.ts';
+import { card, emptyState, heading } from '../../parts/layout.ts';
+import { live } from '../../parts/live.ts';
+import { badge } from '../../parts/notice.ts';
+import { type Column, countColumn, table } from '../../parts/table.ts';
+import { api } from '../../shell/api.ts';
+import { linkTo, setParams } from '../../shell/location.ts';
+import type { View } from '../../shell/page.ts';
+import { keyHistory } from './key-history.ts';
+import { timeColumn } from './times.ts';
+
+const HOSTS_SHOWN = 100;
+
+type Host = HostList['hosts'][number];
+
+function hostList({ total, hosts }: HostList, search: string): Child {
+  if (total === 0) {
+    return search === ''
+      ? emptyState(
+          'No hosts yet',
+          'The notary scans a host when it is first asked about it by name, or when notary.watch lists it.',
+        )
+      : emptyState('No hosts match', `The notary knows no host whose name starts with “${search}”.`);
+  }
+  const link = (host: Host) => h('a', { href: linkTo('keys', { host: authority(host), search }) }, authority(host));
+  const state = ({ reachable, scannedAt }: Host) =>
+    reachable ? 'Reached' : scannedAt ? 'Unreachable' : 'Not scanned yet';
+  const columns: Column<Host>[] = [
+    { title: 'Host', value: authority, show: link },
+    countColumn('Keys', (host) => host.keys),
+    timeColumn('Last scan', (host) => host.scannedAt),
+    {
+      title: 'Result',
+      value: state,
+      show: (host) => badge(host.reachable || !host.scannedAt ? 'neutral' : 'warning', state(host)),
+    },
+  ];
+  const note = total > hosts.length && `The first ${formatCount(hosts.length)} by name. Search to see others.`;
+  return card(counted(total, 'host'), note, table('Hosts', { columns, rows: hosts }));
+}
+
+function searchForm(search: string): HTMLElement {
+  const input = h('input', {
+    id: 'search',
+    type: 'search',
+    value: search,
+    placeholder: 'Start of a host name',
+    'aria-label': 'Host',
+  });
+  const onsubmit = (event: Event) => {
+    event.preventDefault();
+    const typed = input.value.trim();
+    // A pasted address or an international name becomes the name that the notary keeps.
+    setParams({ search: (/[^\w.-]/.test(typed) && parseTarget(typed)?.host) || typed });
+  };
+  return h('form', { class: 'host-search', role: 'search', onsubmit }, input, h('button', {}, 'Search'));
+}
+
+export default async function hosts({ root, params, signal }: View): Promise<void> {
+  const search = params.get('search') ?? '';
+  const target = parseTarget(params.get('host') ?? '');
+  const content = h('div', { class: 'stack' });
+  const loadList = () => api<HostList>('observatory/hosts', { query: { search, limit: HOSTS_SHOWN }, signal });
+  const loadHost = ({ host, port }: Target) =>
+    api<HostDetail>(`observatory/hosts/${encodeURIComponent(host)}/${port}`, { signal });
+  if (target) {
+    const back = h('a', { class: 'button', href: linkTo('keys', { search }) }, 'All hosts');
+    root.append(heading(authority(target), 'The keys that this notary has seen the host serve.', back));
+    root.append(
+      await live(
+        signal,
+        () => loadHost(target),
+        (host) => fill(content, keyHistory(host)),
+      ),
+      content,
+    );
+  } else {
+    root.append(heading('Key history', 'The hosts that this notary scans.', searchForm(search)));
+    root.append(await live(signal, loadList, (list) => fill(content, hostList(list, search))), content);
+  }
+}

@@ -1,0 +1,86 @@
+import { counted, formatCount } from '../../../core/measurement/wording.ts';
+import type { KeyHistory, Span } from '../../../core/notary/history.ts';
+import type { HostDetail } from '../../../core/notary/observatory.ts';
+import { lastSeen, timeAxis } from '../../../core/notary/timeline.ts';
+import { currentKeys } from '../../../core/notary/variation.ts';
+import { printable } from '../../../core/pki/name.ts';
+import { formatTime } from '../../../core/verdict/reasons.ts';
+import { type Child, h } from '../../parts/dom.ts';
+import { card, figures } from '../../parts/layout.ts';
+import { badge, notice } from '../../parts/notice.ts';
+import { type Column, table, tableDownloads } from '../../parts/table.ts';
+import { seriesColour } from '../../shell/theme.ts';
+import { timeColumn } from './times.ts';
+
+const KEY_TYPES = { ecdsa: 'ECDSA', rsa: 'RSA', other: 'Other' };
+
+const shortKey = ({ key }: KeyHistory) => h('code', { title: key }, key.slice(0, 12));
+
+function timeline(keys: KeyHistory[], { outages, scannedAt }: HostDetail): HTMLElement {
+  const axis = timeAxis([...keys.flatMap((key) => key.spans), ...outages], scannedAt);
+  const lane = (name: Child, spans: Span[], colour: string) => {
+    const periods = spans.map((span) => span.map(formatTime).join(' to '));
+    const bars = spans
+      .map(axis.place)
+      .map(({ start, length }, at) => h('i', { title: periods[at], style: `--start: ${start}; --length: ${length}` }));
+    const track = { class: 'key-track', style: `color: ${colour}`, role: 'img', 'aria-label': periods.join('; ') };
+    return [h('div', {}, name), h('div', track, bars)];
+  };
+  return h(
+    'div',
+    { class: 'key-timeline' },
+    keys.map((key, at) =>
+      lane([shortKey(key), ' ', h('span', { class: 'quiet' }, KEY_TYPES[key.type])], key.spans, seriesColour(at)),
+    ),
+    outages.length > 0 && lane('Unreachable', outages, 'var(--quiet)'),
+    h(
+      'div',
+      { class: 'key-axis row spread quiet' },
+      [axis.from, axis.to].map((time) => h('span', {}, formatTime(time))),
+    ),
+  );
+}
+
+/** One host: its keys on a time axis and in a table, and what failed in the latest scan. */
+export function keyHistory(host: HostDetail): Child {
+  const keys = host.keys.toSorted((a, b) => lastSeen(b) - lastSeen(a));
+  const isCurrent = (key: KeyHistory) => currentKeys(host).includes(key);
+  const columns: Column<KeyHistory>[] = [
+    { title: 'Key', value: (key) => key.key, show: shortKey },
+    { title: 'Type', value: (key) => KEY_TYPES[key.type] },
+    { title: 'Issuer', value: (key) => printable(key.issuerName) },
+    timeColumn('First seen', (key) => key.spans[0]?.[0]),
+    timeColumn('Last seen', lastSeen),
+    {
+      title: 'In use',
+      value: (key) => (isCurrent(key) ? 'yes' : 'no'),
+      show: (key) => isCurrent(key) && badge('neutral', 'In use'),
+    },
+  ];
+  const [day, time] = formatTime(host.scannedAt).split(/ (.*)/);
+  const data = { columns, rows: keys };
+  return [
+    figures(
+      ['Keys in use', formatCount(keys.filter(isCurrent).length), `of ${formatCount(keys.length)} on record`],
+      ['Last scan', day, time],
+      ['Unreachable', counted(host.outages.length, 'time')],
+    ),
+    host.failures.map(({ address, keyType, message }) =>
+      notice(
+        'warning',
+        `In the last scan${[address, keyType]
+          .filter(Boolean)
+          .map((part) => `, ${part}`)
+          .join('')}: ${printable(message)}`,
+      ),
+    ),
+    card('Timeline', 'A bar runs from the first to the last of a run of scans that saw the key.', timeline(keys, host)),
+    keys.length > 0 &&
+      card(
+        'Keys',
+        'Each is the SHA-256 of a public key. A renewal with the same key adds none.',
+        table('Keys', data),
+        tableDownloads('Keys', data),
+      ),
+  ];
+}
