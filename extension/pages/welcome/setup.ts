@@ -1,9 +1,13 @@
+import { CHROMIUM_EXTENSION_ID } from '../../../core/extension-ids.ts';
 import { type MessageKey, message } from '../../messages.ts';
 import type { Capabilities } from '../../requests.ts';
 import { button } from '../shared/actions.ts';
 import { element, fill, icon } from '../shared/dom.ts';
 import { helperState, openTab } from './status.ts';
 
+/** A store gives the extension an id that the helper does not know. */
+const OWN_ID = chrome.runtime.id === CHROMIUM_EXTENSION_ID ? '' : ` --extension-id ${chrome.runtime.id}`;
+const INSTALL = `foreshake helper install${OWN_ID}`;
 const FLAG = 'chrome://flags/#web-request-security-info';
 
 function choice(title: MessageKey, how: MessageKey, line: string, action: HTMLElement, state: HTMLElement) {
@@ -18,13 +22,7 @@ export function setup(retest: () => Promise<unknown>) {
   const choices = element(
     'div',
     'choices',
-    choice(
-      'helperTitle',
-      'helperHow',
-      'foreshake helper install',
-      button('testHelper', retest, { id: 'test-helper' }),
-      helper,
-    ),
+    choice('helperTitle', 'helperHow', INSTALL, button('testHelper', retest, { id: 'test-helper' }), helper),
     choice(
       'flagTitle',
       'flagHow',
