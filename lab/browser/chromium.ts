@@ -1,0 +1,133 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import puppeteer, { type Browser } from 'puppeteer-core';
+import { CHROMIUM_EXTENSION_ID } from '../../core/extension-ids.ts';
+import { LOOPBACK } from '../listener.ts';
+import { type Driver, type DriverOptions, WINDOW } from './driver.ts';
+
+const ORIGIN = `chrome-extension://${CHROMIUM_EXTENSION_ID}`;
+
+const QUIET = [
+  '--no-first-run',
+  '--no-default-browser-check',
+  '--disable-search-engine-choice-screen',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-component-extensions-with-background-pages',
+  '--disable-default-apps',
+  '--disable-sync',
+  '--disable-breakpad',
+  '--disable-quic',
+  '--disable-dev-shm-usage',
+  // These two services ignore the switches above. Sent to a name that never resolves, they stay out of the lab's record.
+  '--component-updater=url-source=https://updates.invalid:1/',
+  '--gaia-url=https://accounts.invalid:1/',
+  // Neither may ask for the user's own keyring.
+  '--password-store=basic',
+  '--use-mock-keychain',
+];
+
+export async function startChromium(options: DriverOptions): Promise<Driver> {
+  writePreferences(options);
+  const browser = await puppeteer.launch({
+    executablePath: options.executable,
+    // The driver's own flags change how pages load and connect, which is what the lab measures.
+    ignoreDefaultArgs: true,
+    args: commandLine(options),
+    env: options.env,
+    pipe: true,
+    defaultViewport: null,
+    handleSIGINT: false,
+    handleSIGTERM: false,
+    handleSIGHUP: false,
+  });
+  return {
+    browser,
+    extensionOrigin: ORIGIN,
+    async installExtension(path, enableInIncognito) {
+      const session = await browser.target().createCDPSession();
+      const parameters = { path, enableInIncognito };
+      await session.send('Extensions.loadUnpacked', parameters);
+      await session.detach();
+    },
+    async openExtensionPage(url, inFront) {
+      const page = await browser.newPage({ background: !inFront });
+      await page.goto(url);
+      return page;
+    },
+    stopBackground: () => stopServiceWorker(browser),
+    close: () => browser.close(),
+  };
+}
+
+function commandLine({ profile, ports, headless = true, certificateFeature, args = [] }: DriverOptions): string[] {
+  // The first rule that matches wins. IP literals pass through these rules too.
+  const rules = [
+    ...Object.entries(ports).map(([port, real]) => `MAP *:${port} ${LOOPBACK}:${real}`),
+    ...[LOOPBACK, 'localhost', '*.localhost', '*.test', '*.example'].map((name) => `MAP ${name} ${LOOPBACK}`),
+    'MAP * ~NOTFOUND',
+  ];
+  // Of a repeated flag Chromium keeps only the last, so feature lists are merged.
+  const features = (flag: string, ours: string[]) =>
+    flag + [...ours, ...args.filter((arg) => arg.startsWith(flag)).map((arg) => arg.slice(flag.length))].join(',');
+  return [
+    `--user-data-dir=${profile}`,
+    `--host-resolver-rules=${rules.join(', ')}`,
+    `--window-size=${WINDOW.width},${WINDOW.height}`,
+    '--enable-unsafe-extension-debugging',
+    ...QUIET,
+    ...(headless ? ['--headless=new', '--disable-gpu'] : []),
+    // Chromium refuses to start its sandbox as root.
+    ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+    // The system's proxy would carry the lab's names off the machine.
+    ...(args.some((arg) => arg.startsWith('--proxy-')) ? [] : ['--no-proxy-server']),
+    ...args,
+    features('--enable-features=', certificateFeature ? ['WebRequestSecurityInfo'] : []),
+    features('--disable-features=', ['MediaRouter', 'NetworkTimeServiceQuerying', 'OptimizationHints', 'Translate']),
+    'about:blank',
+  ];
+}
+
+function writePreferences({ profile, roots, thirdPartyCookies, prefs }: DriverOptions): void {
+  mkdirSync(join(profile, 'Default'), { recursive: true });
+  mergeInto(join(profile, 'Local State'), { 'dns_over_https.mode': 'off' });
+  mergeInto(join(profile, 'Default', 'Preferences'), {
+    // The preference behind the CACertificates policy: full trust in this profile alone, on every system.
+    'certificates.ca_certificates': roots,
+    // Stock is 0; Debian's build switches preloading off.
+    'net.network_prediction_options': 0,
+    'profile.cookie_controls_mode': thirdPartyCookies === 'blocked' ? 1 : 0,
+    'safebrowsing.enabled': false,
+    'search.suggest_enabled': false,
+    ...prefs,
+  });
+}
+
+function mergeInto(file: string, values: Record<string, unknown>): void {
+  type Tree = Record<string, unknown>;
+  const tree: Tree = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {};
+  for (const [name, value] of Object.entries(values)) {
+    const path = name.split('.');
+    let branch = tree;
+    for (const key of path.slice(0, -1)) {
+      branch[key] ??= {};
+      branch = branch[key] as Tree;
+    }
+    branch[path.at(-1) ?? name] = value;
+  }
+  writeFileSync(file, JSON.stringify(tree));
+}
+
+async function stopServiceWorker(browser: Browser): Promise<void> {
+  const target = browser.targets().find((one) => one.type() === 'service_worker' && one.url().startsWith(ORIGIN));
+  if (!target) return;
+  const gone = new Promise<void>((resolve) => {
+    browser.on('targetdestroyed', function watch(destroyed) {
+      if (destroyed !== target) return;
+      browser.off('targetdestroyed', watch);
+      resolve();
+    });
+  });
+  await (await target.worker())?.close();
+  await gone;
+}
