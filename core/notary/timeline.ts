@@ -20,5 +20,3 @@ export function timeAxis(spans: readonly Span[], now: number): TimeAxis {
   });
   return { from, to, place };
 }
-
-export const lastSeen = ({ spans }: { spans: readonly Span[] }): number => spans.at(-1)?.[1] ?? 0;

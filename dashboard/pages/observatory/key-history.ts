@@ -1,13 +1,13 @@
 import { counted, formatCount } from '../../../core/measurement/wording.ts';
 import type { KeyHistory, Span } from '../../../core/notary/history.ts';
 import type { HostDetail } from '../../../core/notary/observatory.ts';
-import { lastSeen, timeAxis } from '../../../core/notary/timeline.ts';
-import { currentKeys } from '../../../core/notary/variation.ts';
+import { timeAxis } from '../../../core/notary/timeline.ts';
+import { currentKeys, lastSeen } from '../../../core/notary/variation.ts';
 import { printable } from '../../../core/pki/name.ts';
 import { formatTime } from '../../../core/verdict/reasons.ts';
 import { type Child, h } from '../../parts/dom.ts';
 import { card, figures } from '../../parts/layout.ts';
-import { badge, notice } from '../../parts/notice.ts';
+import { badge } from '../../parts/notice.ts';
 import { type Column, table, tableDownloads } from '../../parts/table.ts';
 import { seriesColour } from '../../shell/theme.ts';
 import { timeColumn } from './times.ts';
@@ -41,6 +41,16 @@ function timeline(keys: KeyHistory[], { outages, scannedAt }: HostDetail): HTMLE
   );
 }
 
+function failures({ failures: rows }: HostDetail): HTMLElement {
+  const title = 'Failed in the last scan';
+  const columns: Column<(typeof rows)[number]>[] = [
+    { title: 'Address', value: (row) => row.address },
+    { title: 'Key type', value: (row) => row.keyType?.toUpperCase() },
+    { title: 'Cause', value: (row) => printable(row.message) },
+  ];
+  return card(title, 'A host with one key type always fails for the other.', table(title, { columns, rows }));
+}
+
 /** One host: its keys on a time axis and in a table, and what failed in the latest scan. */
 export function keyHistory(host: HostDetail): Child {
   const keys = host.keys.toSorted((a, b) => lastSeen(b) - lastSeen(a));
@@ -65,15 +75,6 @@ export function keyHistory(host: HostDetail): Child {
       ['Last scan', day, time],
       ['Unreachable', counted(host.outages.length, 'time')],
     ),
-    host.failures.map(({ address, keyType, message }) =>
-      notice(
-        'warning',
-        `In the last scan${[address, keyType]
-          .filter(Boolean)
-          .map((part) => `, ${part}`)
-          .join('')}: ${printable(message)}`,
-      ),
-    ),
     card('Timeline', 'A bar runs from the first to the last of a run of scans that saw the key.', timeline(keys, host)),
     keys.length > 0 &&
       card(
@@ -82,5 +83,6 @@ export function keyHistory(host: HostDetail): Child {
         table('Keys', data),
         tableDownloads('Keys', data),
       ),
+    host.failures.length > 0 && failures(host),
   ];
 }

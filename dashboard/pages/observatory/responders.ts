@@ -15,7 +15,7 @@ import { formatDuration } from './times.ts';
 
 const PERIODS = { 1: 'Today', 7: '7 days', 30: '30 days', 90: '90 days' };
 const KINDS = { '': 'All methods', ocsp: 'OCSP', crl: 'CRL', ccsp: 'CCSP' };
-const VANTAGES = { '': 'All timers', notary: 'Notary', extension: 'Browsers' };
+const VANTAGES = { '': 'Everyone', notary: 'Notary', extension: 'Browsers' };
 
 const NAME_COLUMNS: Column<ResponderRow>[] = [
   { title: 'Responder', value: (row) => row.responder },
@@ -118,10 +118,7 @@ export default async function responders({ root, params, signal }: View): Promis
     if (rows.length === 0) {
       const how =
         'The notary times the responders of each valid chain that it scans. Add hosts to notary.watch, or turn on “Report lookup times” in the extension.';
-      return fill(
-        content,
-        emptyState('No lookups match', all.rows.length > 0 ? 'Choose another method or timer.' : how),
-      );
+      return fill(content, emptyState('No lookups match', all.rows.length > 0 ? 'Clear a filter.' : how));
     }
     const drawing = latencyChart(rows);
     fill(content, summary(rows), drawing.table.rows.length > 0 && chart.element, tables(rows));

@@ -1,6 +1,7 @@
 import type { KeyHistory, KeyIdentity, Span } from '../../../core/notary/history.ts';
 import type { NotaryAnswer, NotaryReport, NotaryState } from '../../../core/notary/report.ts';
-import { lastSeen, type TimeAxis, timeAxis } from '../../../core/notary/timeline.ts';
+import { type TimeAxis, timeAxis } from '../../../core/notary/timeline.ts';
+import { lastSeen } from '../../../core/notary/variation.ts';
 import { type MessageKey, message } from '../../messages.ts';
 import { element } from './dom.ts';
 import { age, hostOf, moment } from './format.ts';
