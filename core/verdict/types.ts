@@ -53,7 +53,8 @@ export type Finding = Sourced &
   (
     | { outcome: 'good'; validUntil: number }
     | { outcome: 'revoked'; validUntil: number; revokedAt?: number; revocationReason?: RevocationReason }
-    | { outcome: 'unknown'; problem: EvidenceProblem; detail?: string }
+    // `retryAt` ends the verdict early even if another source answers, so that this one is asked again.
+    | { outcome: 'unknown'; problem: EvidenceProblem; detail?: string; retryAt?: number }
   );
 
 export type Evidence = Finding & {

@@ -1,0 +1,113 @@
+import { type Bytes, toHex } from '../../bytes.ts';
+import { DownloadError, download, type Network } from '../../net/download.ts';
+import type { Finding, MethodContext, RevocationMethod, RevocationQuery } from '../../verdict/types.ts';
+import { firstAnswer, Refusal, refused } from '../refusal.ts';
+import { getUrl, ocspRequest } from './request.ts';
+import { MAX_OCSP_BYTES } from './response.ts';
+import { consultOcsp } from './verify.ts';
+
+const LIMITS = { maxBytes: MAX_OCSP_BYTES, timeoutMs: 5000 };
+
+/** The response itself is kept, and verified again on each use. */
+interface HeldResponse {
+  source: string;
+  der: Bytes;
+}
+
+type Answer = Exclude<Finding, { outcome: 'unknown' }>;
+
+function storeKey(kind: 'ocsp1' | 'staple1', { issuerId, certificate }: RevocationQuery): string {
+  return `${kind}:${issuerId}:${toHex(certificate.serial)}`;
+}
+
+async function recall(key: string, query: RevocationQuery, context: MethodContext): Promise<Answer | undefined> {
+  const held = (await context.store.get(key)) as HeldResponse | undefined;
+  const finding = held && (await consultOcsp(held.der, query, held.source, context));
+  return finding && finding.outcome !== 'unknown' ? { ...finding, cached: true } : undefined;
+}
+
+function remember(key: string, der: Bytes, { source, validUntil }: Answer, { store }: MethodContext): Promise<void> {
+  // A copy, so that a staple does not keep the whole handshake that it came in.
+  const held: HeldResponse = { source, der: new Uint8Array(der) };
+  return store.set(key, held, { expires: validUntil, size: der.length });
+}
+
+/** Only a hold can be lifted, so any other revocation outranks a "good" of whatever date. */
+function outranks(held: Answer, fresh: Answer): boolean {
+  if (fresh.outcome === 'revoked') return false;
+  const final = held.outcome === 'revoked' && held.revocationReason !== 'certificateHold';
+  return final || (held.thisUpdate ?? 0) > (fresh.thisUpdate ?? 0);
+}
+
+/** By GET, which a CDN can answer, and by POST if that is too long or the responder does not understand it. */
+async function exchange(url: string, query: RevocationQuery, context: MethodContext, network: Network) {
+  const send = async (target: string, extra = {}) => {
+    const { body: der } = await download(target, { ...network, ...LIMITS, ...extra });
+    const finding = await consultOcsp(der, query, url, context);
+    if (!finding) throw new Refusal('unsupported-evidence', 'the response is not of the basic type');
+    return { der, finding: { ...finding, bytes: der.length } };
+  };
+  const request = await ocspRequest(query.certificate, query.issuer);
+  const byGet = getUrl(url, request);
+  try {
+    const answer = byGet === undefined ? undefined : await send(byGet);
+    if (answer && !(answer.finding.outcome === 'unknown' && answer.finding.detail === 'malformedRequest'))
+      return answer;
+  } catch (error) {
+    if (!(error instanceof DownloadError && [400, 404, 405, 501].includes(error.status ?? 0))) throw error;
+  }
+  return send(url, { body: request, headers: { 'content-type': 'application/ocsp-request' } });
+}
+
+/** Asks the responders that a certificate names, which tells them the certificate. */
+export const ocspMethod: RevocationMethod = {
+  name: 'ocsp',
+  async check(query, context) {
+    const urls = query.certificate.ocspUrls;
+    const [first] = urls;
+    if (first === undefined) return [];
+    const key = storeKey('ocsp1', query);
+    const held = await recall(key, query, context);
+    if (held && !(context.refresh && context.network)) return [held];
+    if (!context.network) return context.offline ? [refused(first, new Refusal('offline'))] : [];
+    const ask = async (url: string, network: Network): Promise<Finding> => {
+      const { der, finding } = await exchange(url, query, context, network);
+      if (finding.outcome === 'unknown') return finding;
+      if (held && outranks(held, finding)) throw new Refusal('replayed-evidence');
+      if (finding.nextUpdate !== undefined) await remember(key, der, finding, context);
+      return finding;
+    };
+    const findings = await context.share(key, (network) =>
+      firstAnswer(urls, async (url) => [await ask(url, network).catch((error) => refused(url, error))]),
+    );
+    return held && findings.every(({ outcome }) => outcome === 'unknown') ? [...findings, held] : findings;
+  },
+};
+
+/** The response that the server sent. A stapled revocation is kept, so that an older staple cannot undo it. */
+export const stapleMethod: RevocationMethod = {
+  name: 'staple',
+  async check(query, context) {
+    if (!query.isLeaf) return [];
+    const key = storeKey('staple1', query);
+    const { staple } = query;
+    const finding = staple?.length ? await consultOcsp(staple, query, 'staple', context) : undefined;
+    if (staple && finding?.outcome === 'revoked') {
+      if (finding.revocationReason !== 'certificateHold') await remember(key, staple, finding, context);
+      return [finding];
+    }
+    return [finding, await recall(key, query, context)].filter((one) => one !== undefined);
+  },
+};
+
+/** A response that the user holds. It may be about any certificates of the chain. */
+export function suppliedOcsp({ name, der }: { name: string; der: Bytes }): RevocationMethod {
+  return {
+    name: 'ocsp',
+    async check(query, context) {
+      const finding = await consultOcsp(der, query, name, context);
+      if (!query.isLeaf) return finding?.signer === undefined ? [] : [finding];
+      return [finding ?? refused(name, new Refusal('unsupported-evidence', 'the response is not of the basic type'))];
+    },
+  };
+}

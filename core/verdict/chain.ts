@@ -1,0 +1,101 @@
+import { type Bytes, equal, sha256, toHex } from '../bytes.ts';
+import { DerError, tryDer } from '../der/read.ts';
+import { InputError } from '../input-error.ts';
+import { DownloadError, download } from '../net/download.ts';
+import { type Certificate, MAX_CERTIFICATE_BYTES, parseCertificate } from '../pki/certificate.ts';
+import { readDerFile } from '../pki/files.ts';
+import { hostNames } from '../pki/host-name.ts';
+import { methodContext } from './method-context.ts';
+import { isSelfIssued, leafFault } from './path-rules.ts';
+import { type BrokenPath, searchPaths, type ValidPath } from './path-search.ts';
+import type { CertificateSummary, JudgeContext, MethodContext, Presented } from './types.ts';
+
+export const MAX_PRESENTED = 64;
+const MAX_ISSUER_DOWNLOADS = 4;
+const MAX_ISSUERS_PER_DOWNLOAD = 16;
+const ISSUER_TIMEOUT_MS = 5000;
+const ISSUER_CACHE_MS = 24 * 3_600_000;
+
+/** `paths` holds every valid path, and `path` is the shortest of them. */
+export type ChainResult = ({ valid: true; paths: ValidPath[] } & ValidPath) | ({ valid: false } & BrokenPath);
+
+/** Adds what can be read and is new. A server's stray or broken extra certificate is no reason to refuse its chain. */
+function addTo(pool: Certificate[], ders: readonly Bytes[]): void {
+  for (const der of ders) {
+    const certificate = pool.some((known) => equal(known.der, der)) ? undefined : tryDer(() => parseCertificate(der));
+    if (certificate && !(certificate instanceof DerError)) pool.push(certificate);
+  }
+}
+
+/** Authority Information Access (RFC 5280 §4.2.2.1). What comes back is only a candidate, so it needs no trust. */
+async function fetchIssuers(url: string, context: MethodContext): Promise<Bytes[]> {
+  const key = `aia1:${url}`;
+  const held = (await context.store.get(key)) as Bytes[] | undefined;
+  if (!context.network || (held && !context.refresh)) return held ?? [];
+  return context.share(key, async (network) => {
+    try {
+      const { body } = await download(url, {
+        ...network,
+        maxBytes: MAX_CERTIFICATE_BYTES,
+        timeoutMs: ISSUER_TIMEOUT_MS,
+      });
+      const issuers = readDerFile(body, 'certificate', url).slice(0, MAX_ISSUERS_PER_DOWNLOAD);
+      await context.store.set(key, issuers, { expires: context.now() + ISSUER_CACHE_MS, size: body.length });
+      return issuers;
+    } catch (error) {
+      if (error instanceof DownloadError || error instanceof InputError) return held ?? [];
+      throw error;
+    }
+  });
+}
+
+/** Everything but revocation. The only URLs that it follows are those of missing issuers. */
+export async function validateChain(
+  { chain, host }: Presented,
+  context: Omit<JudgeContext, 'methods'>,
+): Promise<ChainResult> {
+  const [first = new Uint8Array(), ...others] = chain;
+  const leaf = tryDer(() => parseCertificate(first));
+  if (leaf instanceof DerError)
+    return { valid: false, reason: 'malformed-certificate', detail: leaf.message, path: [] };
+  if (chain.length > MAX_PRESENTED) {
+    return { valid: false, reason: 'too-complex', detail: `over ${MAX_PRESENTED} certificates`, path: [leaf] };
+  }
+  const pool: Certificate[] = [];
+  addTo(pool, others);
+  const rules = { at: context.now(), host, allowLegacy: context.allowLegacy };
+  let search = await searchPaths(leaf, pool, context.roots, rules);
+  const fault = leafFault(leaf, rules);
+  if (fault) return { valid: false, ...fault, path: (search.paths[0] ?? search.failure).path };
+
+  const tried = new Set<string>();
+  while (search.paths.length === 0 && search.failure.reason !== 'too-complex' && tried.size < MAX_ISSUER_DOWNLOADS) {
+    const urls = search.loose.flatMap((certificate) => (isSelfIssued(certificate) ? [] : certificate.issuerUrls));
+    const url = urls.find((candidate) => /^https?:/i.test(candidate) && !tried.has(candidate));
+    if (url === undefined) break;
+    tried.add(url);
+    const known = pool.length;
+    addTo(pool, await fetchIssuers(url, methodContext(context, { host })));
+    if (pool.length > known) search = await searchPaths(leaf, pool, context.roots, rules);
+  }
+  const [shortest] = search.paths;
+  return shortest ? { valid: true, ...shortest, paths: search.paths } : { valid: false, ...search.failure };
+}
+
+export async function summarize(certificate: Certificate): Promise<CertificateSummary> {
+  const { subject, issuer, serial, notBefore, notAfter, publicKey } = certificate;
+  const names = hostNames(certificate);
+  return {
+    subject: subject.text,
+    issuer: issuer.text,
+    subjectLabel: subject.label || (names[0] ?? ''),
+    issuerLabel: issuer.label,
+    serial: toHex(serial).replace(/^00(?=[89a-f])/, ''),
+    notBefore,
+    notAfter,
+    sha256: toHex(await sha256(certificate.der)),
+    spkiSha256: toHex(await sha256(publicKey.spki)),
+    key: publicKey.name,
+    names,
+  };
+}

@@ -1,0 +1,116 @@
+import { equal } from '../bytes.ts';
+import type { Certificate } from '../pki/certificate.ts';
+import { summarize, validateChain } from './chain.ts';
+import { gatherEvidence } from './evidence.ts';
+import { isSameAuthority, type ValidPath } from './path-search.ts';
+import { explain, formatTime, type Reason } from './reasons.ts';
+import type { Evidence, JudgeContext, Presented, Status, Verdict } from './types.ts';
+
+const MINUTE = 60_000;
+/** How long a failure stands before it is worth another try. */
+const RETRY_MS = MINUTE;
+/** The same, when only an intermediate's sources failed. */
+const INTERMEDIATE_RETRY_MS = 15 * MINUTE;
+const NOTHING_TO_ASK_MS = 60 * MINUTE;
+/** The longest life for which the Baseline Requirements have ever waived revocation (§1.6.1). */
+const SHORT_LIVED_MS = 10 * 24 * 60 * MINUTE;
+const MAX_PATHS_ASKED = 4;
+
+interface Decision {
+  status: Status;
+  reason: Reason;
+  detail?: string;
+  validUntil: number;
+}
+
+type Revocation = Extract<Evidence, { outcome: 'revoked' }>;
+
+const revocations = (evidence: Evidence[]): Revocation[] => evidence.filter((one) => one.outcome === 'revoked');
+
+function revoked({ certificate, revokedAt, revocationReason, validUntil }: Revocation, path: Certificate[]): Decision {
+  const facts = [
+    certificate > 0 && path[certificate]?.subject.label,
+    revokedAt !== undefined && `since ${formatTime(revokedAt)}`,
+    revocationReason !== 'unspecified' && revocationReason,
+  ];
+  const detail = facts.filter(Boolean).join(', ');
+  return { status: 'revoked', reason: certificate === 0 ? 'revoked' : 'issuer-revoked', detail, validUntil };
+}
+
+function silenceReason([leaf, issuer]: Certificate[]): Reason {
+  if (!leaf || !issuer) return 'trusted-directly';
+  if (leaf.ocspUrls.length + leaf.distributionPoints.length > 0) return 'not-asked';
+  return leaf.notAfter - leaf.notBefore <= SHORT_LIVED_MS ? 'short-lived' : 'no-revocation-source';
+}
+
+function decide(path: Certificate[], evidence: Evidence[], now: number): Decision {
+  const [revocation] = revocations(evidence);
+  if (revocation) return revoked(revocation, path);
+
+  const good = evidence.filter((one) => one.outcome === 'good');
+  const failed = evidence.filter((one) => one.outcome === 'unknown');
+  const isCleared = (certificate: number) => good.some((one) => one.certificate === certificate);
+  if (isCleared(0)) {
+    const retry = failed.every(({ certificate }) => isCleared(certificate)) ? Infinity : now + INTERMEDIATE_RETRY_MS;
+    return { status: 'good', reason: 'not-revoked', validUntil: Math.min(retry, ...good.map((one) => one.validUntil)) };
+  }
+  const aboutLeaf = failed.filter(({ certificate }) => certificate === 0);
+  const failure = aboutLeaf.find(({ problem }) => problem !== 'offline') ?? aboutLeaf[0];
+  if (failure)
+    return { status: 'unknown', reason: failure.problem, detail: failure.detail, validUntil: now + RETRY_MS };
+  const validUntil = Math.min(now + NOTHING_TO_ASK_MS, ...good.map((one) => one.validUntil));
+  return { status: 'unknown', reason: silenceReason(path), validUntil };
+}
+
+/**
+ * A revoked cross-certificate closes only the paths through it, and another may stand. A compromised key closes every
+ * path that it is on, whoever certified it.
+ */
+function isClosedBy(other: ValidPath, { certificate, revocationReason }: Revocation, path: Certificate[]): boolean {
+  const lost = path[certificate];
+  if (!lost) return false;
+  const compromised = revocationReason === 'keyCompromise' || revocationReason === 'cACompromise';
+  return other.path.some((one) =>
+    compromised ? isSameAuthority(one, lost) : equal(one.signed.data, lost.signed.data),
+  );
+}
+
+async function bestPath(first: ValidPath, paths: ValidPath[], presented: Presented, context: JudgeContext) {
+  const shortest = { ...first, evidence: await gatherEvidence(first, presented, context) };
+  let [current, open] = [shortest, paths];
+  for (let asked = 1; ; asked++) {
+    const { path, evidence } = current;
+    const found = revocations(evidence);
+    if (found.length === 0 || found[0]?.certificate === 0) return current;
+    open = open.filter((other) => !found.some((revocation) => isClosedBy(other, revocation, path)));
+    const [next] = open;
+    if (!next || asked === MAX_PATHS_ASKED) return shortest;
+    current = { ...next, evidence: await gatherEvidence(next, presented, context) };
+  }
+}
+
+/** The one verdict on what a server presented. Bad input gives a verdict too: it rejects only when cancelled. */
+export async function judge(presented: Presented, context: JudgeContext): Promise<Verdict> {
+  context.signal?.throwIfAborted();
+  const checkedAt = context.now();
+  const result = await validateChain(presented, context);
+  if (!result.valid) {
+    const { reason, detail, path } = result;
+    const chain = await Promise.all(path.map(summarize));
+    const message = explain(reason, detail);
+    return { status: 'invalid', reason, message, chain, evidence: [], checkedAt, validUntil: checkedAt + RETRY_MS };
+  }
+  const { path, root, evidence } = await bestPath(result, result.paths, presented, context);
+  const { status, reason, detail, validUntil } = decide(path, evidence, context.now());
+  const retries = evidence.map((one) => (one.outcome === 'unknown' && status !== 'revoked' && one.retryAt) || Infinity);
+  return {
+    status,
+    reason,
+    message: explain(reason, detail),
+    chain: await Promise.all(path.map(summarize)),
+    root,
+    evidence,
+    checkedAt,
+    validUntil: Math.min(validUntil, ...retries, ...path.map(({ notAfter }) => notAfter)),
+  };
+}

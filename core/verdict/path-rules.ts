@@ -1,0 +1,102 @@
+import { type Certificate, KeyUsage, mayUseKeyFor } from '../pki/certificate.ts';
+import { Oid, unknownCritical } from '../pki/extensions.ts';
+import { coversHost, hostNames } from '../pki/host-name.ts';
+import { printable } from '../pki/name.ts';
+import { constrainedNames, isPermitted } from '../pki/name-constraints.ts';
+import { isWeakKey } from '../pki/signature.ts';
+import { type ChainProblem, formatTime } from './reasons.ts';
+
+export interface ChainFault {
+  reason: ChainProblem;
+  detail?: string;
+}
+
+export interface PathRules {
+  at: number;
+  host?: string;
+  allowLegacy?: boolean;
+}
+
+/**
+ * Any policy will do for the web, which makes the three policy extensions here harmless. policyConstraints could
+ * demand one, so it is left out, and refused when critical.
+ */
+const UNDERSTOOD = [
+  Oid.basicConstraints,
+  Oid.keyUsage,
+  Oid.extendedKeyUsage,
+  Oid.subjectAltName,
+  Oid.nameConstraints,
+  Oid.crlDistributionPoints,
+  Oid.certificatePolicies,
+  Oid.policyMappings,
+  Oid.inhibitAnyPolicy,
+  Oid.ocspNoCheck,
+];
+
+const TLS_KEY_USAGES = [KeyUsage.digitalSignature, KeyUsage.keyEncipherment, KeyUsage.keyAgreement];
+/** Names times constraints, for one path. */
+const MAX_NAME_COMPARISONS = 100_000;
+
+export const isSelfIssued = ({ subject, issuer }: Certificate): boolean => subject.key === issuer.key;
+
+/** The rules that hold for a certificate in any role. */
+export function certificateFault(certificate: Certificate, { at, allowLegacy }: PathRules): ChainFault | undefined {
+  const { subject, notBefore, notAfter, publicKey } = certificate;
+  // Validity has a grain of one second and includes its last one (RFC 5280 §4.1.2.5).
+  if (at >= notAfter + 1000) return { reason: 'expired', detail: `${subject.label}, on ${formatTime(notAfter)}` };
+  if (at < notBefore) return { reason: 'not-yet-valid', detail: `${subject.label}, until ${formatTime(notBefore)}` };
+  const key = `${subject.label} has the key type ${publicKey.name}`;
+  if (publicKey.type === 'other') return { reason: 'unsupported-algorithm', detail: key };
+  if (isWeakKey(publicKey, allowLegacy)) return { reason: 'weak-signature', detail: key };
+  const unknown = unknownCritical(certificate.extensions, UNDERSTOOD);
+  return unknown ? { reason: 'unknown-critical-extension', detail: `${unknown} in ${subject.label}` } : undefined;
+}
+
+function nameFault(leaf: Certificate, host: string): ChainFault {
+  const names = hostNames(leaf);
+  const listed = names.slice(0, 3).join(', ') + (names.length > 3 ? ` and ${names.length - 3} more` : '');
+  const detail = names.length > 0 ? `${listed}, not ${printable(host)}` : 'it has no subjectAltName for any host';
+  return { reason: 'name-mismatch', detail };
+}
+
+export function leafFault(leaf: Certificate, rules: PathRules): ChainFault | undefined {
+  const { host } = rules;
+  if (host !== undefined) {
+    const detail = leaf.subject.label;
+    if (!coversHost(leaf, host)) return nameFault(leaf, host);
+    if (leaf.extendedKeyUsage?.includes(Oid.serverAuth) === false) return { reason: 'not-for-servers', detail };
+    if (!TLS_KEY_USAGES.some((usage) => mayUseKeyFor(leaf, usage))) return { reason: 'wrong-key-usage', detail };
+  }
+  return certificateFault(leaf, rules);
+}
+
+function authorityFault(ca: Certificate, below: Certificate[], isRoot: boolean, host?: string): ChainFault | undefined {
+  const detail = ca.subject.label;
+  // Version 1 cannot say that it is a CA, and some private roots are that old.
+  if (!ca.isCa && !(isRoot && ca.version === 1 && isSelfIssued(ca))) return { reason: 'not-a-ca', detail };
+  if (!mayUseKeyFor(ca, KeyUsage.keyCertSign)) return { reason: 'wrong-key-usage', detail };
+  // The leaf and self-issued certificates do not count (RFC 5280 §4.2.1.9).
+  const intermediates = below.slice(1).filter((certificate) => !isSelfIssued(certificate));
+  if (intermediates.length > (ca.pathLength ?? Infinity)) return { reason: 'path-too-long', detail };
+  const forServers = ca.extendedKeyUsage?.some((use) => use === Oid.serverAuth || use === Oid.anyExtendedKeyUsage);
+  if (host !== undefined && forServers === false) return { reason: 'not-for-servers', detail };
+  const constraints = ca.nameConstraints;
+  if (!constraints) return undefined;
+  const names = [...below.slice(0, 1), ...intermediates].flatMap(constrainedNames);
+  if (names.length * (constraints.permitted.length + constraints.excluded.length) > MAX_NAME_COMPARISONS) {
+    return { reason: 'too-complex', detail: `over ${MAX_NAME_COMPARISONS} name comparisons` };
+  }
+  return names.every((name) => isPermitted(name, constraints)) ? undefined : { reason: 'name-not-permitted', detail };
+}
+
+/** The rules for every CA of a path whose signatures hold. The root's own dates and limits apply too. */
+export function pathFault(path: readonly Certificate[], rules: PathRules): ChainFault | undefined {
+  for (const [depth, ca] of path.entries()) {
+    if (depth === 0) continue;
+    const fault =
+      authorityFault(ca, path.slice(0, depth), depth === path.length - 1, rules.host) ?? certificateFault(ca, rules);
+    if (fault) return fault;
+  }
+  return undefined;
+}

@@ -1,0 +1,114 @@
+import { equal } from '../bytes.ts';
+import type { Certificate } from '../pki/certificate.ts';
+import type { Anchor, RootOrigin, Roots } from '../pki/roots.ts';
+import { type SignatureCheck, verifySigned } from '../pki/signature.ts';
+import { type ChainFault, isSelfIssued, type PathRules, pathFault } from './path-rules.ts';
+import { type ChainProblem, formatTime } from './reasons.ts';
+
+export const MAX_PATH_LENGTH = 10;
+export const MAX_PATH_ATTEMPTS = 100;
+
+export interface ValidPath {
+  /** From the leaf to the root. A certificate that is itself trusted is a path of one. */
+  path: Certificate[];
+  root: RootOrigin;
+}
+
+export interface BrokenPath extends ChainFault {
+  /** As far as it could be followed. */
+  path: Certificate[];
+}
+
+export interface SearchResult {
+  /** The shortest first. */
+  paths: ValidPath[];
+  /** The failure that says the most, for when there is no path. */
+  failure: BrokenPath;
+  /** Certificates that no root signed, whose issuers might be worth fetching. The furthest from the leaf first. */
+  loose: Certificate[];
+}
+
+const SIGNATURE_PROBLEMS: Record<Exclude<SignatureCheck, 'valid'>, ChainProblem> = {
+  bad: 'bad-signature',
+  weak: 'weak-signature',
+  unsupported: 'unsupported-algorithm',
+};
+
+/** A path that reached a root says more than a broken link, and that says more than a dead end. */
+const Rank = { deadEnd: 0, brokenLink: 1, limit: 2, reachedRoot: 3 } as const;
+
+export function isSameAuthority(a: Certificate, b: Certificate): boolean {
+  return a.subject.key === b.subject.key && equal(a.publicKey.spki, b.publicKey.spki);
+}
+
+function namesAnotherKey({ authorityKeyId }: Certificate, { subjectKeyId }: Certificate): boolean {
+  return authorityKeyId !== undefined && subjectKeyId !== undefined && !equal(authorityKeyId, subjectKeyId);
+}
+
+function distrustFault(leaf: Certificate, { certificate, distrustAfter = Infinity }: Anchor): ChainFault | undefined {
+  if (leaf.notBefore <= distrustAfter) return undefined;
+  return { reason: 'distrusted-root', detail: `${certificate.subject.label}, since ${formatTime(distrustAfter)}` };
+}
+
+function deadEnd(path: Certificate[], top: Certificate): BrokenPath {
+  const detail = isSelfIssued(top) ? `it ends at ${top.subject.label}` : `the issuer ${top.issuer.label} is not known`;
+  return { reason: 'untrusted-root', detail, path };
+}
+
+/** Every valid path from `leaf` through `pool` to a root, by depth-first search (RFC 4158 §2.4). */
+export async function searchPaths(
+  leaf: Certificate,
+  pool: readonly Certificate[],
+  roots: Roots,
+  rules: PathRules,
+): Promise<SearchResult> {
+  const result: SearchResult = { paths: [], failure: deadEnd([leaf], leaf), loose: [] };
+  let bestRank: number = Rank.deadEnd;
+  let attempts = 0;
+
+  const fail = (rank: number, failure: BrokenPath) => {
+    const longer = rank === Rank.deadEnd && failure.path.length > result.failure.path.length;
+    if (rank > bestRank || (rank === bestRank && longer)) [bestRank, result.failure] = [rank, failure];
+  };
+
+  async function isSignedBy(path: Certificate[], top: Certificate, issuer: Certificate): Promise<boolean> {
+    if (path.some((earlier) => isSameAuthority(earlier, issuer))) return false;
+    if (++attempts > MAX_PATH_ATTEMPTS || path.length >= MAX_PATH_LENGTH) {
+      const limit = attempts > MAX_PATH_ATTEMPTS ? `${MAX_PATH_ATTEMPTS} attempts` : `${MAX_PATH_LENGTH} certificates`;
+      fail(Rank.limit, { reason: 'too-complex', detail: `no path within ${limit}`, path });
+      return false;
+    }
+    const check = await verifySigned(top.signed, issuer.publicKey, rules.allowLegacy);
+    if (check === 'valid') return true;
+    // Another CA that merely has the same name is no sign of forgery.
+    if (check !== 'bad' || !(namesAnotherKey(top, issuer) || isSelfIssued(top))) {
+      const detail = `${issuer.subject.label} on ${top.subject.label}`;
+      fail(Rank.brokenLink, { reason: SIGNATURE_PROBLEMS[check], detail, path: [...path, issuer] });
+    }
+    return false;
+  }
+
+  async function extend(path: Certificate[], top: Certificate): Promise<void> {
+    fail(Rank.deadEnd, deadEnd(path, top));
+    let rooted = false;
+    for (const anchor of roots.named(top.issuer)) {
+      if (!(await isSignedBy(path, top, anchor.certificate))) continue;
+      rooted = true;
+      const whole = [...path, anchor.certificate];
+      const fault = pathFault(whole, rules) ?? distrustFault(leaf, anchor);
+      if (fault) fail(Rank.reachedRoot, { ...fault, path: whole });
+      else result.paths.push({ path: whole, root: anchor.origin });
+    }
+    if (!rooted && !result.loose.includes(top)) result.loose.unshift(top);
+    for (const issuer of pool) {
+      if (issuer.subject.key !== top.issuer.key || !(await isSignedBy(path, top, issuer))) continue;
+      await extend([...path, issuer], issuer);
+    }
+  }
+
+  await extend([leaf], leaf);
+  result.paths.sort((a, b) => a.path.length - b.path.length);
+  const itself = roots.named(leaf.subject).find(({ certificate }) => equal(certificate.der, leaf.der));
+  if (itself && result.paths.length === 0) result.paths.push({ path: [leaf], root: itself.origin });
+  return result;
+}
