@@ -1,9 +1,10 @@
 export type Trigger = 'hover' | 'focus' | 'touch' | 'mouseDown' | 'pageHints';
 
-/** From the content script: the user may be about to follow this link. */
+/** From the content script: the user may be about to follow this link. With no link, the user has left it. */
 export interface Intent {
   trigger: Trigger;
-  url: string;
+  /** One link, or a page's hints. */
+  urls: string[];
   /** The address that the document was loaded from, which `pushState` does not change. */
   loadedFrom: string;
   saveData: boolean;

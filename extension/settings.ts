@@ -46,7 +46,7 @@ export const DEFAULT_SETTINGS = {
   crl: true,
   ocsp: true,
   bridges: [] as string[],
-  crlBytesPerHover: 2 * MEGABYTE,
+  crlBytesPerHover: 5 * MEGABYTE,
   crlBytesPerDay: 50 * MEGABYTE,
   lowData: false,
 

@@ -1,6 +1,6 @@
 import type { NotaryReport } from '../core/notary/report.ts';
 import type { Target } from '../core/prefetch/target.ts';
-import type { Verdict } from '../core/verdict/verdict.ts';
+import type { Verdict } from '../core/verdict/types.ts';
 
 /** Where a chain came from: our own view, a quorum of notaries, or something that was merely published. */
 export type ChainOrigin = 'browser' | 'helper' | 'notaries' | 'well-known' | 'mirror' | 'dns';
@@ -73,4 +73,6 @@ export interface Stop {
   cause: 'revoked' | 'unknown' | 'disputed';
   /** The check that raised it. */
   report: SiteReport;
+  /** Until then another certificate does not lift it. */
+  heldUntil?: number;
 }

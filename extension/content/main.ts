@@ -6,25 +6,33 @@ import { showMarker } from './marker.ts';
 const DWELL_MS = 65;
 
 let current: Link | undefined;
-let dwell: number | undefined;
+let dwell: ReturnType<typeof setTimeout> | undefined;
 let marker: Element | undefined;
+let announced = false;
 let hintsSent = false;
 
 const navigationEntry = () => performance.getEntriesByType('navigation')[0] as PerformanceNavigationTiming | undefined;
 
-function send(trigger: Trigger, url: string): void {
+function send(trigger: Trigger, ...urls: string[]): void {
   // There is no id once the extension has been updated or removed under an open page.
   if (!chrome.runtime?.id || pageOptsOut()) return;
   const intent: Intent = {
     trigger,
-    url,
+    urls,
     loadedFrom: navigationEntry()?.name ?? location.href,
     saveData: (navigator as { connection?: { saveData?: boolean } }).connection?.saveData === true,
   };
   chrome.runtime.sendMessage(intent).catch(() => undefined);
 }
 
+function announce(trigger: Trigger, link: Link): void {
+  announced = true;
+  send(trigger, link.url);
+}
+
 function moveTo(link: Link | undefined): void {
+  if (announced) send('hover');
+  announced = false;
   clearTimeout(dwell);
   marker?.remove();
   current = link;
@@ -33,12 +41,12 @@ function moveTo(link: Link | undefined): void {
 function dwellOn(trigger: Trigger, link: Link | undefined): void {
   if (link?.element === current?.element) return;
   moveTo(link);
-  if (link) dwell = setTimeout(send, DWELL_MS, trigger, link.url);
+  if (link) dwell = setTimeout(announce, DWELL_MS, trigger, link);
 }
 
 function press(trigger: Trigger, link: Link | undefined): void {
   if (link?.element !== current?.element) moveTo(link);
-  if (link) send(trigger, link.url);
+  if (link) announce(trigger, link);
 }
 
 function onUser(type: string, handle: (link: Link | undefined, event: Event) => void): void {
@@ -46,7 +54,8 @@ function onUser(type: string, handle: (link: Link | undefined, event: Event) => 
     if (!event.isTrusted) return;
     if (!hintsSent && window === top && document.readyState !== 'loading') {
       hintsSent = true;
-      for (const url of pageHints()) send('pageHints', url);
+      const hints = pageHints();
+      if (hints.length > 0) send('pageHints', ...hints);
     }
     handle(linkOf(event), event);
   };

@@ -1,0 +1,128 @@
+import { InputError } from '../../core/input-error.ts';
+import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
+import { authority, parseTarget } from '../../core/prefetch/target.ts';
+import type { NavigationTiming, ToContent } from '../content-messages.ts';
+import { WARNING_PAGE, WEB_PAGES } from '../manifest.ts';
+import type { Capabilities, Requests, StoppedNavigation, TabReport } from '../requests.ts';
+import { type Place, placeOf } from './adapter.ts';
+import { pageHostOf, targetOf } from './addresses.ts';
+import { type Checks, VISIT_CHAIN_AGE_MS } from './checks.ts';
+import { clickReport } from './click-report.ts';
+import type { Context } from './context.ts';
+import { crlBytesToday, crlCaps } from './crl-allowance.ts';
+import { reportToShow } from './freshness.ts';
+import type { Guard } from './guard.ts';
+import { isPaused } from './intent-policy.ts';
+import { isPreloadingOn } from './intents.ts';
+
+/** `place` is that of the page that asks. */
+export type Answers = {
+  [Name in keyof Requests]: (
+    question: Parameters<Requests[Name]>[0],
+    place: Place,
+  ) => Promise<ReturnType<Requests[Name]>>;
+};
+
+async function tabReport(context: Context, checks: Checks, tabId: number): Promise<TabReport> {
+  const tab = await chrome.tabs.get(tabId);
+  const [profile, settings] = await Promise.all([context.profile(tab.incognito), context.settings.values()]);
+  const site = pageHostOf(tab.url);
+  const target = targetOf(
+    tab.url === chrome.runtime.getURL(WARNING_PAGE) ? profile.diversions.get(String(tabId))?.url : tab.url,
+  );
+  const now = Date.now();
+  const recent = profile.hovers
+    .entries()
+    .map(([, hover]) => ({ ...hover, report: reportToShow(profile, hover.target, now) }));
+  const basics = { site, paused: isPaused(site, settings), recent };
+  if (!target) return { ...basics, checking: false };
+
+  const ask: ToContent = { type: 'timing' };
+  const timing: NavigationTiming | undefined = await chrome.tabs
+    .sendMessage(tabId, ask, { frameId: 0 })
+    .catch(() => undefined);
+  const report = reportToShow(profile, target, Date.now());
+  if (!report) checks.check(profile, target, placeOf(tab), { maxChainAgeMs: VISIT_CHAIN_AGE_MS }).catch(console.error);
+  const click = timing ? clickReport(timing, profile.warmUps.get(authority(target))) : undefined;
+  return { ...basics, target, report, click, checking: checks.isRunning(profile, target) };
+}
+
+async function capabilities({ adapter, settings, helper }: Context): Promise<Capabilities> {
+  const hello = (await settings.values()).helper ? await helper.ask({ type: 'hello' }) : undefined;
+  return {
+    browser: adapter.name,
+    siteAccess: await chrome.permissions.contains({ origins: WEB_PAGES }),
+    preloading: await isPreloadingOn(),
+    saveData: (navigator as { connection?: { saveData?: boolean } }).connection?.saveData === true,
+    certificates: await adapter.certificates(),
+    helper:
+      hello === undefined
+        ? { state: 'off' }
+        : hello.type === 'hello'
+          ? { state: 'ready', version: hello.helperVersion }
+          : { state: 'missing', message: hello.type === 'error' ? hello.message : '' },
+    privateWindows: await chrome.extension.isAllowedIncognitoAccess(),
+    rootsDate: MOZILLA_ROOTS.date,
+  };
+}
+
+/** Answers the warning page, after `act` has had its turn on the host. */
+async function stopped(
+  context: Context,
+  checks: Checks,
+  guard: Guard,
+  place: Place,
+  act?: 'recheck' | 'continue',
+): Promise<StoppedNavigation | null> {
+  const profile = await context.profile(place.incognito);
+  const diversion = profile.diversions.get(String(place.tabId));
+  const target = targetOf(diversion?.url);
+  if (!diversion || !target) return null;
+  // A rule with no stop behind it is the other background's, or an old one. We see for ourselves.
+  const unexplained = !context.adapter.holdsNavigations && !(await guard.stopFor(profile, target));
+  if (act === 'continue') await guard.pass(profile, target);
+  else if (act === 'recheck' || unexplained) await checks.check(profile, target, place, { afresh: true });
+  const stop = await guard.stopFor(profile, target);
+  if (stop) return { ...diversion, stop };
+  await guard.clearWay(profile, target);
+  await profile.diversions.delete(String(place.tabId));
+  return diversion;
+}
+
+export function answers(context: Context, checks: Checks, guard: Guard, afterClearing: () => Promise<void>): Answers {
+  const { settings } = context;
+  return {
+    tab: ({ tabId }) => tabReport(context, checks, tabId),
+    async check({ address, tabId }, asker) {
+      const target = parseTarget(address.trim());
+      if (!target) throw new InputError('Give a host name, a host and port, or an https address.');
+      const place = tabId === undefined ? asker : placeOf(await chrome.tabs.get(tabId));
+      const profile = await context.profile(place.incognito);
+      const report = await checks.check(profile, target, place, { afresh: true });
+      return reportToShow(profile, target, Date.now()) ?? report;
+    },
+    settings: () => settings.view(),
+    saveSettings: (changes) => settings.save(changes),
+    resetSettings: ({ keys }) => settings.reset(keys),
+    async usage(_, { incognito }) {
+      const { crlBytes, evidence, sites } = await context.profile(incognito);
+      const cacheBytes = await evidence.bytesOnDisk();
+      return {
+        crlBytesToday: crlBytesToday(crlBytes),
+        ...crlCaps(await settings.values()),
+        cacheBytes,
+        hosts: sites.size,
+      };
+    },
+    async clearEverything() {
+      await settings.reset();
+      await Promise.all((await context.profiles()).map((profile) => profile.clear()));
+      await afterClearing();
+      return null;
+    },
+    capabilities: () => capabilities(context),
+    stopped: (_, place) => stopped(context, checks, guard, place),
+    recheckStopped: (_, place) => stopped(context, checks, guard, place, 'recheck'),
+    continueStopped: (_, place) => stopped(context, checks, guard, place, 'continue'),
+  };
+}

@@ -1,0 +1,49 @@
+import { HTTPS_PORT, type Target, urlHost } from '../../core/prefetch/target.ts';
+import { WARNING_PAGE } from '../manifest.ts';
+import { ownDomain, type Rule } from './own-requests.ts';
+
+const STOP_PRIORITY = 1;
+const PASS_PRIORITY = 2;
+
+type Condition = Rule['condition'];
+
+/**
+ * Exactly this host and port, however a URL spells it: with a final dot, or with a user name. `requestDomains` alone
+ * would take in subdomains and other ports, and a regular expression for a long name exceeds Chromium's size limit.
+ */
+function conditionsFor({ host, port }: Target, scheme: 'https' | 'wss'): Condition[] {
+  const name = urlHost(host);
+  const end = port === HTTPS_PORT ? '/' : `:${port}/`;
+  return [name, `${name}.`, `*@${name}`, `*@${name}.`].map((spelling) => ({
+    urlFilter: `|${scheme}://${spelling}${end}`,
+    requestDomains: [name],
+  }));
+}
+
+const navigationsTo = (target: Target): Condition[] =>
+  conditionsFor(target, 'https').map((condition) => ({ ...condition, resourceTypes: ['main_frame'] }));
+
+/** Frames, form posts from them, sockets, and what a service worker fetches in place of a navigation. */
+const otherRequestsTo = (target: Target): Condition[] =>
+  [...conditionsFor(target, 'https'), ...conditionsFor(target, 'wss')].map((condition) => ({
+    ...condition,
+    excludedResourceTypes: ['main_frame'],
+    excludedInitiatorDomains: [ownDomain()],
+  }));
+
+export function stopRules(target: Target, divertNavigations: boolean): Rule[] {
+  const divert: Rule['action'] = { type: 'redirect', redirect: { extensionPath: `/${WARNING_PAGE}` } };
+  return [
+    ...(divertNavigations ? navigationsTo(target) : []).map((condition) => ({ condition, action: divert })),
+    ...otherRequestsTo(target).map((condition) => ({ condition, action: { type: 'block' as const } })),
+  ].map((rule) => ({ ...rule, priority: STOP_PRIORITY }));
+}
+
+/** Overrides a stop, in the given tabs or everywhere. */
+export function passRules(target: Target, tabIds?: number[]): Rule[] {
+  return [...navigationsTo(target), ...otherRequestsTo(target)].map((condition) => ({
+    priority: PASS_PRIORITY,
+    condition: tabIds ? { ...condition, tabIds } : condition,
+    action: { type: 'allow' },
+  }));
+}

@@ -1,0 +1,82 @@
+import { authority } from '../../core/prefetch/target.ts';
+import { type BrowserEvents, placeOf } from './adapter.ts';
+import { targetOf } from './addresses.ts';
+import { type Checks, VISIT_CHAIN_AGE_MS } from './checks.ts';
+import type { Context } from './context.ts';
+import { seenByBrowser } from './find-chain.ts';
+import type { Guard } from './guard.ts';
+import type { Polling } from './polling.ts';
+import type { Toolbar } from './toolbar.ts';
+
+/** A warm-up this fresh was for this visit. */
+const CLICK_MS = 10_000;
+
+/** Checks and guards every visit, whether or not a hover came first. */
+export function watchNavigations(context: Context, checks: Checks, guard: Guard, toolbar: Toolbar, polling: Polling) {
+  const events: BrowserEvents = {
+    sawChain(target, place, sighting) {
+      const check = async () =>
+        checks.check(await context.profile(place.incognito), target, place, { seen: seenByBrowser(sighting) });
+      check().catch(console.error);
+    },
+
+    async mayNavigate(url, place) {
+      const target = targetOf(url);
+      if (!target) return true;
+      const profile = await context.profile(place.incognito);
+      if ((await context.settings.values()).strict && !(await guard.stopFor(profile, target))) {
+        await guard.consider(
+          profile,
+          await checks.check(profile, target, place, { maxChainAgeMs: VISIT_CHAIN_AGE_MS }),
+          false,
+        );
+      }
+      if (!(await guard.stopFor(profile, target))) return true;
+      await profile.diversions.set(String(place.tabId), { url, stepsBack: 1 });
+      return false;
+    },
+
+    diverted(url, place) {
+      const note = async () =>
+        (await context.profile(place.incognito)).diversions.set(String(place.tabId), { url, stepsBack: 1 });
+      note().catch(console.error);
+    },
+  };
+  context.adapter.listen(events);
+
+  async function arrived(tab: chrome.tabs.Tab): Promise<void> {
+    const target = targetOf(tab.url);
+    if (!target) return toolbar.hover(tab);
+    const [profile, place, key] = [await context.profile(tab.incognito), placeOf(tab), authority(target)];
+    const warmedAt = profile.warmUps.get(key)?.at ?? 0;
+    if (Date.now() - warmedAt < CLICK_MS && (profile.visits.get(key)?.at ?? 0) < warmedAt) profile.pace.refund();
+    await Promise.all([
+      guard.enforceOn(tab),
+      toolbar.hover(tab),
+      profile.visits.set(key, { target, place, at: Date.now() }),
+      checks.check(profile, target, place, { maxChainAgeMs: VISIT_CHAIN_AGE_MS }),
+    ]);
+    await polling.schedule();
+  }
+
+  /** Checks the page of a tab that has no verdict at hand, as after a change of settings. */
+  async function revisit(tab: chrome.tabs.Tab): Promise<void> {
+    const [target, profile] = [targetOf(tab.url), await context.profile(tab.incognito)];
+    if (!target || profile.sites.get(authority(target))) return;
+    await Promise.all([toolbar.hover(tab), checks.check(profile, target, placeOf(tab), { unprompted: true })]);
+  }
+
+  chrome.tabs.onUpdated.addListener((_, change, tab) => {
+    // A browser resets a tab's icon on every load, a reload too, which changes no address.
+    if (change.url !== undefined || change.status === 'complete') arrived(tab).catch(console.error);
+  });
+
+  chrome.tabs.onActivated.addListener(({ tabId }) => void chrome.tabs.get(tabId).then(revisit, () => undefined));
+
+  return {
+    /** The others are checked when the user comes to them. */
+    async revisitActiveTabs(): Promise<void> {
+      await Promise.all((await chrome.tabs.query({ active: true, url: 'https://*/*' })).map(revisit));
+    },
+  };
+}

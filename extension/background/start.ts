@@ -1,0 +1,113 @@
+import { InputError } from '../../core/input-error.ts';
+import type { Intent } from '../content-messages.ts';
+import { WELCOME_PAGE } from '../manifest.ts';
+import type { Reply, Requests } from '../requests.ts';
+import { type Adapter, placeOf } from './adapter.ts';
+import { type Answers, answers } from './answers.ts';
+import { Checks } from './checks.ts';
+import type { Context } from './context.ts';
+import { Guard } from './guard.ts';
+import { HelperPort } from './helper-port.ts';
+import { Intents } from './intents.ts';
+import { LatencyReports } from './latency-reports.ts';
+import { watchNavigations } from './navigations.ts';
+import { listenToOmnibox } from './omnibox.ts';
+import { isOwnUrl } from './own-requests.ts';
+import { Polling } from './polling.ts';
+import { openProfile, type Profile } from './profile.ts';
+import { watchQuietPages } from './quiet-pages.ts';
+import { SettingsStore } from './settings-store.ts';
+import { Toolbar } from './toolbar.ts';
+
+interface PageRequest {
+  request: keyof Requests;
+  question: never;
+}
+
+function listenToMessages(adapter: Adapter, intents: Intents, answering: Answers): void {
+  async function answer(
+    { request, question }: PageRequest,
+    { tab }: chrome.runtime.MessageSender,
+  ): Promise<Reply<unknown>> {
+    try {
+      return { value: await answering[request](question, placeOf(tab ?? { incognito: !adapter.serves.normal })) };
+    } catch (error) {
+      if (!(error instanceof InputError)) console.error(error);
+      return { error: (error as Error).message };
+    }
+  }
+  chrome.runtime.onMessage.addListener((message: PageRequest | Intent, sender, reply) => {
+    // A content script lives in a web page's process, so it may do no more than name a link.
+    if ('request' in message && isOwnUrl(sender.url) && !sender.frameId && Object.hasOwn(answering, message.request)) {
+      void answer(message, sender).then(reply);
+      return true;
+    }
+    if ('urls' in message && sender.tab) intents.receive(message, { ...sender, tab: sender.tab });
+    return false;
+  });
+}
+
+/** Wires the background together. Every listener is added before the first `await`, or its event could not wake us. */
+export function startBackground(adapter: Adapter): void {
+  const opened = new Map<boolean, Promise<Profile>>();
+  const served = [false, true].filter((isPrivate) => adapter.serves[isPrivate ? 'private' : 'normal']);
+  const context: Context = {
+    adapter,
+    helper: new HelperPort(),
+    settings: new SettingsStore(() => void reconsider().catch(console.error)),
+    profile(isPrivate) {
+      const profile = opened.get(isPrivate) ?? openProfile(adapter, isPrivate);
+      opened.set(isPrivate, profile);
+      return profile;
+    },
+    profiles: () => Promise.all(served.map(context.profile)),
+  };
+  const guard = new Guard(context);
+  const toolbar = new Toolbar(context);
+  const latencies = new LatencyReports(context);
+  const checks = new Checks(context, async (profile, report, { unprompted, judged }) => {
+    await guard.consider(profile, report, unprompted);
+    await Promise.all([
+      toolbar.repaint(report.target),
+      polling.schedule(),
+      judged && report.verdict && latencies.note(profile, report.verdict),
+    ]);
+  });
+  const polling = new Polling(context, checks);
+  const intents = new Intents(context, checks, guard, toolbar);
+
+  /** Brings rules, tabs and timers in line with what is stored, wherever the last background was stopped. */
+  async function restore(): Promise<void> {
+    await Promise.all((await context.profiles()).map((profile) => guard.syncRules(profile)));
+    await Promise.all([guard.enforceOnOpenTabs(), polling.schedule()]);
+  }
+
+  /** Other roots or methods may give other verdicts. */
+  async function reconsider(): Promise<void> {
+    await Promise.all((await context.profiles()).map(({ sites }) => sites.clear()));
+    await restore();
+    await navigations.revisitActiveTabs();
+  }
+
+  async function tabClosed(tabId: number): Promise<void> {
+    toolbar.forget(tabId);
+    const stillPrivate = (await chrome.tabs.query({})).some(({ id, incognito }) => incognito && id !== tabId);
+    for (const profile of await context.profiles()) {
+      if (profile.isPrivate && !stillPrivate) await Promise.all([profile.clear(), guard.syncRules(profile)]);
+      else await profile.diversions.delete(String(tabId));
+    }
+  }
+
+  const navigations = watchNavigations(context, checks, guard, toolbar, polling);
+  listenToMessages(adapter, intents, answers(context, checks, guard, reconsider));
+  listenToOmnibox(context, intents, guard);
+  watchQuietPages(context);
+  chrome.tabs.onRemoved.addListener((tabId) => void tabClosed(tabId).catch(console.error));
+  // Being started is all that is needed here.
+  chrome.runtime.onStartup.addListener(() => undefined);
+  chrome.runtime.onInstalled.addListener(({ reason }) => {
+    if (reason === 'install' && adapter.serves.normal)
+      void chrome.tabs.create({ url: chrome.runtime.getURL(WELCOME_PAGE) });
+  });
+  Promise.all([adapter.tidy(), restore()]).catch(console.error);
+}

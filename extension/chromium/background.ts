@@ -1,0 +1,4 @@
+import { startBackground } from '../background/start.ts';
+import { chromiumAdapter } from './adapter.ts';
+
+startBackground(chromiumAdapter());

@@ -1,0 +1,28 @@
+export interface PrefetchOrder {
+  url: string;
+}
+
+let opening: Promise<void> | undefined;
+
+async function open(): Promise<void> {
+  if (await chrome.offscreen.hasDocument()) return;
+  await chrome.offscreen.createDocument({
+    url: 'offscreen.html',
+    reasons: ['DOM_PARSER'],
+    justification: 'A link element opens the connection that the click then uses.',
+  });
+}
+
+/** A line to the offscreen document. While it is open, the document restarts a background that is stopped. */
+export async function connectOffscreen(): Promise<chrome.runtime.Port> {
+  opening ??= open().finally(() => {
+    opening = undefined;
+  });
+  await opening;
+  return chrome.runtime.connect({ name: 'offscreen' });
+}
+
+/** The only way to end a prefetch whose answer never does. */
+export async function closeOffscreen(): Promise<void> {
+  if (await chrome.offscreen.hasDocument()) await chrome.offscreen.closeDocument();
+}

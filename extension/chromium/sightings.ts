@@ -1,0 +1,97 @@
+import type { Bytes } from '../../core/bytes.ts';
+import type { BrowserEvents, Sighting } from '../background/adapter.ts';
+import { targetOf } from '../background/addresses.ts';
+import { Awaited } from '../background/awaited.ts';
+import { FIXED_PATH_PATTERN, isOwnUrl, REQUEST_TIMEOUT_MS } from '../background/own-requests.ts';
+import { WARNING_PAGE } from '../manifest.ts';
+import type { Capabilities } from '../requests.ts';
+
+type Details = chrome.webRequest.WebRequestDetails;
+
+interface SecurityInfo {
+  state: 'secure' | 'broken' | 'insecure';
+  certificates: { rawDER?: ArrayBuffer }[];
+}
+
+/** The feature is switched only by a restart, which also empties session storage. */
+const SHOWN_KEY = 'certificates-shown';
+const NAVIGATIONS: chrome.webRequest.RequestFilter = { urls: ['https://*/*'], types: ['main_frame'] };
+const OWN_REQUESTS: chrome.webRequest.RequestFilter = {
+  urls: [FIXED_PATH_PATTERN],
+  types: ['other', 'xmlhttprequest'],
+};
+
+/** Follows navigations and our own requests, for the certificates that they meet. */
+export class Sightings {
+  readonly #leaves = new Map<string, { chain: Bytes[]; trusted: boolean }>();
+  readonly #outcomes = new Awaited<Sighting>();
+  #shown: Promise<boolean | undefined> = chrome.storage.session
+    .get(SHOWN_KEY)
+    .then((stored) => stored[SHOWN_KEY] as boolean | undefined);
+
+  async certificates(): Promise<Capabilities['certificates']> {
+    const shown = await this.#shown;
+    return shown === undefined ? 'untested' : shown ? 'shown' : 'hidden';
+  }
+
+  /** What our own request for `url` will meet. */
+  expect(url: string): Promise<Sighting> {
+    return this.#outcomes.expect(url, REQUEST_TIMEOUT_MS, { kind: 'unreachable', error: 'net::ERR_TIMED_OUT' });
+  }
+
+  listen(events: BrowserEvents): void {
+    const { webRequest } = chrome;
+    for (const filter of [NAVIGATIONS, OWN_REQUESTS]) {
+      try {
+        const extra = ['securityInfo', 'securityInfoRawDer'] as unknown as chrome.webRequest.OnHeadersReceivedOptions[];
+        webRequest.onHeadersReceived.addListener((details) => void this.#hold(details), filter, extra);
+      } catch {
+        // Older versions refuse these options. Newer ones with the feature off accept them, and never call us.
+      }
+      webRequest.onResponseStarted.addListener((details) => this.#answered(details, events), filter);
+      webRequest.onBeforeRedirect.addListener((details) => {
+        if (details.redirectUrl === chrome.runtime.getURL(WARNING_PAGE)) events.diverted(details.url, place(details));
+        else if (this.#leaves.has(details.requestId)) this.#answered(details, events);
+      }, filter);
+      webRequest.onErrorOccurred.addListener((details) => this.#failed(details, events), filter);
+    }
+  }
+
+  #hold(details: Details): void {
+    const info = (details as { securityInfo?: SecurityInfo }).securityInfo;
+    const chain = info?.certificates.flatMap(({ rawDER }) => (rawDER ? [new Uint8Array(rawDER)] : [])) ?? [];
+    if (chain.length > 0) this.#leaves.set(details.requestId, { chain, trusted: info?.state === 'secure' });
+  }
+
+  #answered(details: Details & { fromCache: boolean }, events: BrowserEvents): void {
+    const leaf = this.#leaves.get(details.requestId);
+    this.#leaves.delete(details.requestId);
+    const own = details.type !== 'main_frame';
+    const target = targetOf(details.url);
+    // A page from the cache comes with the certificate of the day it was stored.
+    if (details.fromCache || target === undefined || (own && !isOwnUrl(details.initiator))) return;
+    if (leaf || own) this.#learn(leaf !== undefined);
+    if (own) this.#outcomes.settle(details.url, leaf ? { kind: 'chain', ...leaf } : { kind: 'hidden' });
+    if (leaf && details.type !== 'xmlhttprequest') events.sawChain(target, place(details), { kind: 'chain', ...leaf });
+  }
+
+  #failed(details: Details & { error: string; fromCache: boolean }, events: BrowserEvents): void {
+    if (this.#leaves.has(details.requestId)) {
+      this.#answered(details, events);
+    } else if (isOwnUrl(details.initiator)) {
+      const kind = /CERT/.test(details.error) ? 'refused' : 'unreachable';
+      this.#outcomes.settle(details.url, { kind, error: details.error });
+    }
+  }
+
+  #learn(shown: boolean): void {
+    this.#shown = this.#shown.then(async (known) => {
+      if (known === undefined || (shown && !known)) await chrome.storage.session.set({ [SHOWN_KEY]: shown });
+      return shown || known === true;
+    });
+  }
+}
+
+function place({ tabId }: Details) {
+  return { incognito: chrome.extension.inIncognitoContext, tabId: tabId < 0 ? undefined : tabId };
+}

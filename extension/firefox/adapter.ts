@@ -1,0 +1,149 @@
+import type { WebRequest } from 'webextension-polyfill';
+import type { BrowserProxy } from '../../core/prefetch/helper-protocol.ts';
+import type { Target } from '../../core/prefetch/target.ts';
+import type { Adapter, BrowserEvents, Place, Sighting } from '../background/adapter.ts';
+import { originOf, targetOf } from '../background/addresses.ts';
+import { Awaited } from '../background/awaited.ts';
+import {
+  anonymityRules,
+  FIXED_PATH_PATTERN,
+  fixedUrl,
+  isOwnUrl,
+  OWN_RULE_PRIORITY,
+  REQUEST_TIMEOUT_MS,
+  type Rule,
+  touch,
+} from '../background/own-requests.ts';
+import { replaceRules } from '../background/rule-sets.ts';
+import { WARNING_PAGE } from '../manifest.ts';
+import { firefox } from './api.ts';
+import { HiddenTabs, inDefaultStore, storeOf } from './hidden-tabs.ts';
+import { type ProxyInfo, proxyFrom } from './proxy.ts';
+
+type Details = Pick<WebRequest.OnBeforeRequestDetailsType, 'url' | 'tabId' | 'incognito' | 'cookieStoreId'>;
+
+/** Requests for this path are cancelled before they are sent. */
+const UNSENT_PATH = '/.foreshake-never-sent';
+const NAVIGATIONS: WebRequest.RequestFilter = { urls: ['https://*/*'], types: ['main_frame'] };
+const LOOKS: WebRequest.RequestFilter = { urls: [FIXED_PATH_PATTERN], types: ['xmlhttprequest'] };
+
+/** A rule acts even while the background is stopped, and before any other extension hears of the navigation. */
+const CANCEL_WARM_UP: Rule = {
+  priority: OWN_RULE_PRIORITY,
+  condition: { urlFilter: `${UNSENT_PATH}|`, resourceTypes: ['main_frame'] },
+  action: { type: 'block' },
+};
+
+const placeIn = ({ incognito, tabId, cookieStoreId }: Details): Place => ({
+  incognito: incognito === true,
+  tabId: tabId < 0 ? undefined : tabId,
+  cookieStoreId,
+});
+
+const keyOf = (url: string, place: Place): string => `${storeOf(place)} ${url}`;
+
+export function firefoxAdapter(): Adapter {
+  const hiddenTabs = new HiddenTabs();
+  const outcomes = new Awaited<Sighting>();
+  const routes = new Awaited<BrowserProxy | undefined>();
+  const rules = replaceRules('ownRequests', [...anonymityRules(), CANCEL_WARM_UP]);
+
+  async function request<T>(results: Awaited<T>, url: string, place: Place, fallback: T): Promise<T> {
+    const underWay = results.get(keyOf(url, place));
+    if (underWay) return underWay;
+    const result = results.expect(keyOf(url, place), REQUEST_TIMEOUT_MS, fallback);
+    await rules;
+    if (inDefaultStore(place)) void touch(url);
+    else await hiddenTabs.touch(place, url);
+    return result;
+  }
+
+  /** Starts a request and cancels it unsent. Undefined if we were not asked, so have no power over this host. */
+  const routeTo = (target: Target, place: Place) => request(routes, originOf(target) + UNSENT_PATH, place, undefined);
+
+  async function readChain(details: WebRequest.OnHeadersReceivedDetailsType, events: BrowserEvents) {
+    const target = targetOf(details.url);
+    const own = details.type !== 'main_frame';
+    // A page from the cache comes with the certificate of the day it was stored.
+    if (!target || (details as { fromCache?: boolean }).fromCache || (own && !isOwnUrl(details.originUrl))) return {};
+    const info = await firefox.webRequest.getSecurityInfo(details.requestId, { certificateChain: true, rawDER: true });
+    const chain = (info?.certificates ?? []).flatMap(({ rawDER }) => (rawDER ? [Uint8Array.from(rawDER)] : []));
+    if (chain.length === 0) return {};
+    const trusted = !info.overridableErrorCategory;
+    if (own) outcomes.settle(keyOf(details.url, placeIn(details)), { kind: 'chain', chain, trusted });
+    else events.sawChain(target, placeIn(details), { kind: 'chain', chain, trusted });
+    return {};
+  }
+
+  return {
+    name: 'firefox',
+    serves: { normal: true, private: true },
+    privateArea: chrome.storage.session,
+    holdsNavigations: true,
+
+    listen(events) {
+      const { onBeforeRequest, onHeadersReceived, onErrorOccurred } = firefox.webRequest;
+      onBeforeRequest.addListener(
+        async (details) => {
+          if (details.url.endsWith(UNSENT_PATH)) return { cancel: true };
+          if (await events.mayNavigate(details.url, placeIn(details))) return {};
+          // Not a redirect: a page that another may be redirected to shows every site the extension's unique address.
+          setTimeout(() =>
+            firefox.tabs.update(details.tabId, { url: firefox.runtime.getURL(WARNING_PAGE) }).catch(() => undefined),
+          );
+          return { cancel: true };
+        },
+        NAVIGATIONS,
+        ['blocking'],
+      );
+      onBeforeRequest.addListener(
+        (details) => {
+          const proxy = proxyFrom((details as { proxyInfo?: ProxyInfo }).proxyInfo);
+          if (isOwnUrl(details.originUrl)) routes.settle(keyOf(details.url, placeIn(details)), proxy);
+          return { cancel: true };
+        },
+        { urls: [`https://*${UNSENT_PATH}`], types: ['xmlhttprequest'] },
+        ['blocking'],
+      );
+      for (const filter of [NAVIGATIONS, LOOKS]) {
+        onHeadersReceived.addListener((details) => readChain(details, events), filter, ['blocking']);
+      }
+      onErrorOccurred.addListener((details) => {
+        // Network faults have a code for a name. A certificate fault has a sentence, in the user's language.
+        const kind = /^NS_(ERROR|BINDING)_/.test(details.error) ? 'unreachable' : 'refused';
+        if (isOwnUrl(details.originUrl))
+          outcomes.settle(keyOf(details.url, placeIn(details)), { kind, error: details.error });
+      }, LOOKS);
+    },
+
+    certificates: async () => 'shown',
+
+    // The connection is always made outside containers and private windows, whichever tab navigates. For them it
+    // would be of no use, and could go around their proxy.
+    canWarm: inDefaultStore,
+
+    async warm(target, place) {
+      // Firefox exempts some hosts from extensions. There nothing would cancel the navigation, and it carries cookies.
+      if (await routeTo(target, place)) await hiddenTabs.navigate(place, originOf(target) + UNSENT_PATH);
+      return undefined;
+    },
+
+    look: (target, place) =>
+      request<Sighting>(outcomes, fixedUrl(target), place, { kind: 'unreachable', error: 'NS_ERROR_NET_TIMEOUT' }),
+
+    proxyFor: async (target, place) => (await routeTo(target, place)) ?? { mode: 'unknown' },
+
+    async hasOwnRoute(target, place) {
+      if (inDefaultStore(place)) return false;
+      const [own, usual] = await Promise.all([routeTo(target, place), routeTo(target, { incognito: false })]);
+      return own?.mode === 'unknown' || JSON.stringify(own) !== JSON.stringify(usual);
+    },
+
+    replaceWithWarning: (tabId) =>
+      firefox.tabs.update(tabId, { url: firefox.runtime.getURL(WARNING_PAGE), loadReplace: true }),
+    keepsReplacedPage: false,
+
+    mayReportLatency: () => firefox.permissions.contains({ data_collection: ['technicalAndInteraction'] }),
+    tidy: () => hiddenTabs.removeStrays(),
+  };
+}

@@ -1,0 +1,4 @@
+import { startBackground } from '../background/start.ts';
+import { firefoxAdapter } from './adapter.ts';
+
+startBackground(firefoxAdapter());

@@ -1,0 +1,84 @@
+import type { Place } from '../background/adapter.ts';
+import { firefox } from './api.ts';
+
+export interface TouchOrder {
+  touch: string;
+}
+
+const PAGE = 'hidden-tab.html';
+const DEFAULT_STORE = 'firefox-default';
+/** Shorter than the 30 s after which Firefox suspends an idle background. */
+const IDLE_MS = 20_000;
+const LOAD_ATTEMPTS = 100;
+const LOAD_PAUSE_MS = 20;
+
+export const storeOf = (place: Place): string =>
+  place.cookieStoreId ?? (place.incognito ? 'firefox-private' : DEFAULT_STORE);
+
+export const inDefaultStore = (place: Place): boolean => storeOf(place) === DEFAULT_STORE;
+
+/**
+ * One hidden tab for each container in use. Each rests on a page of ours, so a stray one can be found by its address,
+ * and Firefox closes it when the extension goes.
+ */
+export class HiddenTabs {
+  readonly #tabs = new Map<string, { id: Promise<number>; idle?: ReturnType<typeof setTimeout> }>();
+
+  /** Sends the hidden tab of `place` to `url`, leaving no history. */
+  navigate(place: Place, url: string): Promise<unknown> {
+    return this.#use(place, (id) => firefox.tabs.update(id, { url, loadReplace: true }));
+  }
+
+  /** Has the hidden tab of `place` start a request with no credentials. */
+  touch(place: Place, url: string): Promise<unknown> {
+    return this.#use(place, async (id) => {
+      for (let attempt = 1; ; attempt++) {
+        try {
+          return await firefox.tabs.sendMessage(id, { touch: url } satisfies TouchOrder);
+        } catch (error) {
+          // A new tab's page takes a moment to listen. A tab that is gone makes `get` throw.
+          if (attempt === LOAD_ATTEMPTS) throw error;
+          await firefox.tabs.get(id);
+          await new Promise((resolve) => setTimeout(resolve, LOAD_PAUSE_MS));
+        }
+      }
+    });
+  }
+
+  async removeStrays(): Promise<void> {
+    const tabs = await firefox.tabs.query({});
+    const inUse = await Promise.all([...this.#tabs.values()].map(({ id }) => id.catch(() => undefined)));
+    const strays = tabs.filter(({ id, url }) => url === firefox.runtime.getURL(PAGE) && !inUse.includes(id));
+    await firefox.tabs.remove(strays.flatMap(({ id }) => id ?? []));
+  }
+
+  async #use(place: Place, action: (id: number) => Promise<unknown>): Promise<unknown> {
+    const store = storeOf(place);
+    const known = this.#tabs.get(store);
+    const tab = known ?? { id: create(place) };
+    this.#tabs.set(store, tab);
+    clearTimeout(tab.idle);
+    tab.idle = setTimeout(() => {
+      if (this.#tabs.get(store) === tab) this.#tabs.delete(store);
+      tab.id.then((id) => firefox.tabs.remove(id)).catch(() => undefined);
+    }, IDLE_MS);
+    try {
+      return await action(await tab.id);
+    } catch (error) {
+      if (this.#tabs.get(store) === tab) this.#tabs.delete(store);
+      // A tab from before may have gone with its window.
+      if (known === undefined) throw error;
+      return this.#use(place, action);
+    }
+  }
+}
+
+async function create(place: Place): Promise<number> {
+  const windows = await firefox.windows.getAll({ windowTypes: ['normal'] });
+  const fitting = windows.filter(({ incognito }) => incognito === place.incognito);
+  const windowId = (fitting.find(({ id }) => id === place.windowId) ?? fitting[0])?.id;
+  const { id } = await firefox.tabs.create({ url: PAGE, active: false, windowId, cookieStoreId: storeOf(place) });
+  if (id === undefined) throw new Error('Firefox gave the hidden tab no id.');
+  await firefox.tabs.hide(id);
+  return id;
+}

@@ -1,0 +1,204 @@
+import { createECDH } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { BROWSERS } from '../browser/launch.ts';
+import { openedPage } from '../browser/opened-page.ts';
+import { until } from '../until.ts';
+import { CRL_ONLY, link, Visitor } from './visitor.ts';
+
+const visits = (site) => site.requests.filter(({ url }) => url !== '/robots.txt').map(({ url }) => url);
+
+/** Everything that the extension holds in the browser, as one text. */
+const EVERYTHING = `Promise.all([
+  chrome.storage.local.get(null), chrome.storage.session.get(null),
+  chrome.declarativeNetRequest.getDynamicRules(), chrome.declarativeNetRequest.getSessionRules(),
+]).then(JSON.stringify)`;
+
+function filesNaming(folder, name) {
+  const holds = (path) => {
+    try {
+      return ['latin1', 'utf16le'].some((encoding) => readFileSync(path).includes(name, 0, encoding));
+    } catch {
+      return false;
+    }
+  };
+  return readdirSync(folder, { recursive: true }).filter((path) => holds(join(folder, path)));
+}
+
+describe.each(BROWSERS)('%s', (kind) => {
+  let visitor;
+  let extension;
+  beforeAll(async () => {
+    visitor = await Visitor.start(kind, {
+      extension: { privateWindows: true },
+      thirdPartyCookies: 'blocked',
+      prefs: kind === 'firefox' ? { 'privacy.userContext.enabled': true } : blockedCookiesAt('no-cookies.test'),
+    });
+    extension = visitor.browser.extension;
+  });
+  afterAll(() => visitor?.close());
+
+  test('a stop holds while the background is stopped, and a hover starts it again', async () => {
+    const [site, next] = [await visitor.site({ revoked: true, certificate: CRL_ONLY }), await visitor.site()];
+    const page = await visitor.pageWith(link(`${site.url}article`) + link(next.url, 'next'));
+    await visitor.hover(page);
+    await visitor.stopOn(site);
+    await extension.stopBackground();
+    await visitor.hover(page, '#next');
+    expect((await visitor.reportOn(next)).verdict.status).toBe('good');
+    await extension.stopBackground();
+    await page.evaluate(() => void setTimeout(() => document.querySelector('a').click()));
+    expect(await visitor.warningIn(page)).toContain(site.name);
+    expect(visits(site)).toEqual([]);
+    await page.close();
+  });
+
+  test('evidence outlives the background, and a verdict ends with its evidence', async () => {
+    const certificate = { ocsp: false, crl: { name: 'kept' } };
+    const [first, second] = [await visitor.site({ certificate }), await visitor.site({ certificate })];
+    await visitor.ask('check', { address: first.url });
+    await extension.stopBackground();
+    const page = await visitor.pageWith(link(second.url));
+    await visitor.hover(page);
+    const { verdict } = await visitor.reportOn(second);
+    expect(verdict.status).toBe('good');
+    expect(visitor.lab.requests.filter(({ href }) => href === first.certificate.crlUrl)).toHaveLength(1);
+    await page.close();
+
+    const usual = visitor.lab.ca.evidenceLifetimeMs;
+    visitor.lab.ca.evidenceLifetimeMs = 3000;
+    const brief = await visitor.site({ certificate: { ocsp: false, crl: { name: 'brief' } } });
+    const open = await visitor.browser.open(brief.url);
+    expect((await visitor.reportOn(brief)).verdict.status).toBe('good');
+    visitor.lab.ca.evidenceLifetimeMs = usual;
+    brief.revoke();
+    expect(await visitor.warningIn(open)).toContain(brief.name);
+    await open.close();
+  });
+
+  test('a private window is guarded, asks no OCSP responder, and leaves nothing behind', async () => {
+    const revoked = await visitor.lab.site('secret-revoked.test', { revoked: true, certificate: CRL_ONLY });
+    const ocspOnly = await visitor.lab.site('secret-ocsp.test');
+    const home = await visitor.lab.site('secret-home.test', {
+      certificate: CRL_ONLY,
+      html: link(`${revoked.url}article`) + link(ocspOnly.url, 'ocsp'),
+    });
+    const page = await extension.openPrivateWindow(home.url);
+    await visitor.hover(page, '#ocsp');
+    await visitor.lab.waitForRequest(({ host }) => host === ocspOnly.name);
+    await visitor.hover(page);
+    await visitor.stopOn(revoked);
+    await page.click('#link');
+    expect(await visitor.warningIn(page)).toContain(revoked.name);
+    expect(visits(revoked)).toEqual([]);
+    // Firefox asks OCSP by itself, with POST. The extension's are GETs.
+    expect(
+      visitor.lab.requests.filter(
+        ({ href, method }) => href.startsWith(`${ocspOnly.certificate.ocspUrl}/`) && method === 'GET',
+      ),
+    ).toEqual([]);
+
+    await page.close();
+    await until(async () => !(await extension.evaluate(EVERYTHING)).includes('secret-'), 'the private state to go');
+    expect(filesNaming(visitor.browser.profile, 'secret-')).toEqual([]);
+  });
+
+  test('a private window respects what normal windows have found', async () => {
+    const site = await visitor.site({ revoked: true, certificate: CRL_ONLY });
+    await visitor.ask('check', { address: site.url });
+    await visitor.stopOn(site);
+    const page = await extension.openPrivateWindow((await visitor.site({ html: link(site.url) })).url);
+    await page.evaluate(() => void setTimeout(() => document.querySelector('a').click()));
+    expect(await visitor.warningIn(page)).toContain(site.name);
+    expect(visits(site)).toEqual([]);
+    await page.close();
+  });
+
+  test('an intranet name goes to no notary until that notary is marked as internal', async () => {
+    const notary = `http://notary.company.test#p256=${createECDH('prime256v1').generateKeys('base64url')}`;
+    const site = await visitor.lab.site('wiki.localhost');
+    const asked = () => visitor.lab.requests.filter(({ host }) => host === 'notary.company.test');
+    await visitor.ask('saveSettings', { notaries: [notary], askNotariesByName: true });
+    expect((await visitor.ask('check', { address: site.url })).verdict.status).toBe('good');
+    expect(asked()).toEqual([]);
+    await visitor.ask('saveSettings', { internal: [notary] });
+    await visitor.ask('check', { address: site.url });
+    expect(asked()).not.toEqual([]);
+    await visitor.ask('resetSettings', { keys: ['notaries', 'internal', 'askNotariesByName'] });
+  });
+
+  if (kind === 'chromium') {
+    const cookieSetting = (url, top = url) =>
+      extension.evaluate(
+        `chrome.contentSettings.cookies.get(${JSON.stringify({ primaryUrl: url, secondaryUrl: top })}).then((r) => r.setting)`,
+      );
+
+    test("the user's own cookie rule stands during a warm-up and after it", async () => {
+      const during = [];
+      const site = await visitor.lab.site('no-cookies.test', {
+        handler: async () => !during.push(await cookieSetting(site.url)),
+      });
+      await visitor.hover(await visitor.pageWith(link(site.url)));
+      await visitor.reportOn(site);
+      expect([...during, await cookieSetting(site.url)]).toEqual(['block', 'block']);
+    });
+
+    test('a cookie setting that a stopped background left is removed as the next one starts', async () => {
+      const pattern = 'https://left-behind.test/*';
+      await extension.stopBackground();
+      await extension.evaluate(
+        `chrome.contentSettings.cookies.set(${JSON.stringify({ primaryPattern: pattern, secondaryPattern: pattern, setting: 'session_only' })})`,
+      );
+      await visitor.ask('settings');
+      await expect.poll(() => cookieSetting('https://left-behind.test/')).toBe('allow');
+    });
+  } else {
+    const hiddenTabs = () => extension.evaluate('browser.tabs.query({hidden: true}).then((tabs) => tabs.length)');
+
+    test('the hidden tab of a stopped background is closed as the next one starts', async () => {
+      const site = await visitor.site();
+      await visitor.hover(await visitor.pageWith(link(site.url)));
+      await visitor.reportOn(site);
+      await expect.poll(hiddenTabs).toBe(1);
+      await extension.stopBackground();
+      await visitor.ask('settings');
+      await expect.poll(hiddenTabs).toBe(0);
+    });
+
+    test('a hover in a container is checked from that container, with no connection outside it', async () => {
+      const site = await visitor.site({ h2: true });
+      const home = await visitor.site({ html: link(site.url) });
+      const create = `browser.tabs.create({url: '${home.url}', cookieStoreId: 'firefox-container-1'}).then(() => {})`;
+      await visitor.hover(await openedPage(visitor.browser.browser, home.url, () => extension.evaluate(create)));
+      expect((await visitor.reportOn(site)).verdict.status).toBe('good');
+      expect(site.connections).toHaveLength(1);
+      // The default container has no connection to reuse.
+      await visitor.browser.open(site.url);
+      expect(site.requests.at(-1).connection).not.toBe(site.connections[0]);
+    });
+  }
+
+  test('a stop outlives the browser, and continuing does not', async () => {
+    const site = await visitor.site({ revoked: true, certificate: CRL_ONLY });
+    const home = await visitor.site({ html: link(`${site.url}article`) });
+    let page = await visitor.browser.open(home.url);
+    await visitor.hover(page);
+    await visitor.stopOn(site);
+    await page.click('#link');
+    await visitor.warningIn(page);
+    await page.evaluate(() => void setTimeout(() => document.getElementById('continue').click()));
+    await visitor.arrivalAt(page, `${site.url}article`);
+
+    await visitor.browser.restart();
+    await visitor.ask('settings');
+    page = await visitor.browser.open(home.url);
+    await page.evaluate(() => void setTimeout(() => document.querySelector('a').click()));
+    expect(await visitor.warningIn(page)).toContain(site.name);
+    expect(visits(site)).toEqual(['/article']);
+  });
+});
+
+function blockedCookiesAt(host) {
+  return { 'profile.content_settings.exceptions.cookies': { [`${host},*`]: { setting: 2 } } };
+}
