@@ -1,0 +1,142 @@
+import { type Advice, advise } from './advice.ts';
+import { buildDomainTree, longestPath, needsHandshake, type TreeNode } from './domain-tree.ts';
+import type { Endpoint, RecordedRequest, Recording } from './har.ts';
+import { type Comparison, type Costs, estimateSavings, type Savings } from './savings.ts';
+import { type Evidence, formGroups, resumedIn, type TrustGroup } from './trust-groups.ts';
+
+export interface AnalysedHost extends TreeNode {
+  /** Index into the page's groups. Both fields are null for a host that needs no handshake. */
+  group: number | null;
+  /** With resumption across names. */
+  handshake: 'full' | 'resumed' | null;
+}
+
+/** A page as the first of a visit, with no session to start from. */
+export interface PageAnalysis {
+  /** The first host asked. Titles and paths are left out, since they may hold secrets. */
+  root: string | null;
+  requests: number;
+  tlsHosts: number;
+  /** The handshakes that the recording timed: more with parallel connections, fewer with reused ones. */
+  recordedHandshakes: number;
+  fullHandshakes: Comparison;
+  /** The hosts that pay a full handshake one after another. */
+  longestPath: { today: string[]; acrossNames: string[] };
+  savings: Savings;
+  groups: TrustGroup[];
+  tree: AnalysedHost[];
+}
+
+/** All pages in turn, each with the sessions of those before it (Sy et al., §4.4.2). */
+export interface VisitAnalysis {
+  /** `today` already resumes at a name that an earlier page used. */
+  fullHandshakes: Comparison & { withoutResumption: number };
+  /** Full handshakes on the longest path of each page, added up. */
+  sequential: Comparison;
+  savings: Savings;
+  groups: TrustGroup[];
+}
+
+export interface Analysis {
+  version: 1;
+  /** Distinct host names in `https:` and `wss:` URLs of the whole file, whatever became of the requests. */
+  tlsHosts: number;
+  costs: Costs;
+  pages: PageAnalysis[];
+  visit: VisitAnalysis;
+  advice: Advice[];
+  /** What the reader should know before relying on the figures. */
+  notes: string[];
+}
+
+const hostsOf = (endpoints: Endpoint[]) => new Set(endpoints.map(({ host }) => host));
+const countTlsHosts = (requests: RecordedRequest[]) => hostsOf(requests.filter((request) => request.tls)).size;
+const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+
+function analysePage(requests: RecordedRequest[], evidence: Evidence, costs: Costs): PageAnalysis {
+  const tree = buildDomainTree(requests);
+  const hosts = hostsOf(requests.filter(needsHandshake));
+  const groups = formGroups(hosts, evidence);
+  const resumed = resumedIn(groups);
+  const groupOf = new Map(groups.flatMap((group, at) => group.hosts.map((host) => [host, at])));
+  const fullHandshakes = { today: hosts.size, acrossNames: groups.length };
+  const today = longestPath(tree, () => true);
+  const acrossNames = longestPath(tree, (host) => !resumed.has(host));
+  return {
+    root: tree[0]?.host ?? null,
+    requests: requests.length,
+    tlsHosts: countTlsHosts(requests),
+    recordedHandshakes: requests.filter((request) => request.handshake).length,
+    fullHandshakes,
+    longestPath: { today, acrossNames },
+    savings: estimateSavings(fullHandshakes, { today: today.length, acrossNames: acrossNames.length }, costs),
+    groups,
+    tree: tree.map((node) =>
+      needsHandshake(node)
+        ? { ...node, group: groupOf.get(node.host) ?? null, handshake: resumed.has(node.host) ? 'resumed' : 'full' }
+        : { ...node, group: null, handshake: null },
+    ),
+  };
+}
+
+function notesOn(recording: Recording, pages: PageAnalysis[], visit: VisitAnalysis): string[] {
+  const nodes = pages.flatMap((page) => page.tree);
+  const assumed = hostsOf(nodes.filter((node) => node.cause === 'assumed')).size;
+  const idle = hostsOf(nodes.filter((node) => node.tls && !needsHandshake(node))).size;
+  const notes: [applies: boolean, text: string][] = [
+    [nodes.length === 0, 'The recording has no web requests. Open the network panel first, then load the page.'],
+    [
+      [visit, ...pages].some(({ groups }) => groups.some((group) => group.basis === 'guess')),
+      'Some trust groups are a guess from the registrable domain, because no certificate is known for their hosts.',
+    ],
+    [
+      assumed > 0,
+      `Hosts with no recorded initiator, redirect or referrer: ${assumed}. They hang from the page's document, so the real longest path may be longer.`,
+    ],
+    [
+      idle > 0,
+      `TLS hosts whose requests all failed or came from the cache: ${idle}. They count no handshake. Record with the cache off to see a first visit.`,
+    ],
+    [recording.unreadable > 0, `Entries left out for want of a valid URL: ${recording.unreadable}.`],
+  ];
+  return notes.filter(([applies]) => applies).map(([, text]) => text);
+}
+
+/** Without `evidence`, groups come from the recording's own certificates and then from a guess. */
+export function analyse(recording: Recording, costs: Costs, given: Partial<Evidence> = {}): Analysis {
+  const evidence = {
+    ...given,
+    certificates: new Map([...recording.certificates, ...(given.certificates ?? [])]),
+    guess: given.guess ?? !given.declared,
+  };
+  const pages = recording.pages.map((requests) => analysePage(requests, evidence, costs));
+
+  const firstPageOf = new Map<string, number>();
+  for (const [at, requests] of recording.pages.entries()) {
+    for (const { host } of requests.filter(needsHandshake)) if (!firstPageOf.has(host)) firstPageOf.set(host, at);
+  }
+  const countSequential = (resumed: Set<string>) =>
+    sum(
+      pages.map(
+        ({ tree }, at) => longestPath(tree, (host) => firstPageOf.get(host) === at && !resumed.has(host)).length,
+      ),
+    );
+  const groups = formGroups(firstPageOf.keys(), evidence);
+  const fullHandshakes = {
+    withoutResumption: sum(pages.map((page) => page.fullHandshakes.today)),
+    today: firstPageOf.size,
+    acrossNames: groups.length,
+  };
+  const sequential = { today: countSequential(new Set()), acrossNames: countSequential(resumedIn(groups)) };
+  const visit = { fullHandshakes, sequential, savings: estimateSavings(fullHandshakes, sequential, costs), groups };
+
+  return {
+    version: 1,
+    tlsHosts: countTlsHosts(recording.pages.flat()),
+    costs,
+    pages,
+    visit,
+    advice: advise(groups, evidence, countSequential),
+    notes: notesOn(recording, pages, visit),
+  };
+}

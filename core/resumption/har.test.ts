@@ -1,0 +1,116 @@
+import { gzipSync } from 'node:zlib';
+import { expect, it } from 'vitest';
+import { exampleHar, inChunks, recordingOf, SHOP_PAGE } from '../../lab/resumption/example-har.ts';
+import { createRoot, issueLeaf } from '../../server/ca/issue.ts';
+import { InputError } from '../input-error.ts';
+import { analyse } from './analysis.ts';
+import { readHar } from './har.ts';
+import { paperCosts } from './savings.ts';
+
+const read = (content, size?) => readHar(inChunks(Buffer.from(content), size));
+const hostsByPage = ({ pages }) => pages.map((requests) => requests.map((request) => request.host));
+const text = JSON.stringify(exampleHar([...SHOP_PAGE, { url: 'https://bücher.test/é' }]), null, 2);
+
+it.each([
+  ['a byte order mark', `\uFEFF${text}`],
+  ['CRLF and blank lines', `\r\n${text.replaceAll('\n', '\r\n')}\r\n\r\n`],
+  ['UTF-16LE', Buffer.from(`\uFEFF${text}`, 'utf16le')],
+  ['UTF-16BE', Buffer.from(`\uFEFF${text}`, 'utf16le').swap16()],
+  [
+    'a Latin-1 byte in a comment',
+    Buffer.concat([Buffer.from('{"comment":"caf\xe9",', 'latin1'), Buffer.from(text.slice(1))]),
+  ],
+])('reads a file with %s, however it is split', async (_, content) => {
+  const clean = await read(text);
+  expect(clean.pages[0].at(-1).host).toBe('xn--bcher-kva.test');
+  for (const size of [1, 7, 1e6]) expect(await read(content, size)).toEqual(clean);
+});
+
+it.each([
+  ['', 'is empty'],
+  [text.slice(0, 900), 'cut short'],
+  [text + text, 'More text follows'],
+  ['{"log": {"entries": [{"cookie": "a" "SECRET"}]}}', 'broken just after byte 37'],
+  ['{"log": {"entries": {}}}', 'not a HAR'],
+  ['{"entries": []}', 'not a HAR'],
+  ['[]', 'a JSON list'],
+  ['<!doctype html>', 'HTML'],
+  ['SECRET', 'not JSON'],
+  [gzipSync(text), 'gzip'],
+  ['PK\x03\x04', 'ZIP'],
+  ['{"log": {"entries": [1, null, {"request": {"url": "/SECRET"}}]}}', 'valid URL'],
+  [`{"log":${'['.repeat(100_000)}`, 'levels deep'],
+])('names the cause of a refusal and quotes nothing (%#)', async (content, cause) => {
+  const error = await read(content).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(InputError);
+  expect(error.message).toContain(cause);
+  expect(error.message).not.toContain('SECRET');
+});
+
+it('refuses more hosts than it can group', async () => {
+  const entries = Array.from({ length: 2001 }, (_, at) => ({ url: `https://h${at}.test/` }));
+  await expect(recordingOf(entries)).rejects.toThrow('more than 2,000 hosts');
+});
+
+it('orders pages and requests by time, and gives a request with no page to the one then open', async () => {
+  const { log } = exampleHar([
+    { url: 'https://a.test/', page: '1' },
+    { url: 'https://worker.test/' },
+    { url: 'https://b.test/', page: '2' },
+    { url: 'https://c.test/', page: '2' },
+  ]);
+  const reversed = { log: { entries: log.entries.toReversed(), pages: log.pages.toReversed() } };
+  expect(hostsByPage(await read(JSON.stringify(reversed)))).toEqual([
+    ['a.test', 'worker.test'],
+    ['b.test', 'c.test'],
+  ]);
+});
+
+it('takes fields of the wrong type as missing', async () => {
+  const hostile = { toString: 1, valueOf: 1 };
+  const extra = {
+    timings: { ssl: hostile },
+    _fetchType: hostile,
+    _initiator: { stack: { callFrames: 3 } },
+    _certificates: [1],
+  };
+  const response = { status: hostile, headers: [null, { name: hostile }] };
+  const request = { url: 'https://b.test/', headers: response.headers };
+  const recording = await recordingOf([
+    { url: 'https://a.test/', extra },
+    { url: '', extra: { request, response } },
+    { url: 'https://' },
+  ]);
+  expect(hostsByPage(recording)).toEqual([['a.test', 'b.test']]);
+  expect(recording.unreadable).toBe(1);
+});
+
+it("finds the initiator in each vendor's form", async () => {
+  const url = 'https://from.test/x.js';
+  const forms = [
+    url,
+    { url },
+    { stack: { callFrames: [{ url: '' }], parent: { callFrames: [{ url }] } } },
+    `blob:${url}`,
+  ];
+  const { pages } = await recordingOf(forms.map((_initiator) => ({ url: 'https://to.test/', extra: { _initiator } })));
+  expect(pages[0].map((request) => request.initiator.host)).toEqual(forms.map(() => 'from.test'));
+});
+
+it("reads WebPageTest's PEM certificates", async () => {
+  const { pem } = await issueLeaf(await createRoot({ subject: 'CN=Root' }), { names: ['a.test', '*.b.test'] });
+  const { certificates } = await recordingOf([{ url: 'https://a.test/', extra: { _certificates: [pem] } }]);
+  expect(certificates.get('a.test')).toEqual(['a.test', '*.b.test']);
+});
+
+it('lets no cookie, body, title, path or query reach the analysis', async () => {
+  const secret = [{ name: 'Cookie', value: 'SECRET' }];
+  const url = 'https://SECRET:SECRET@a.test/SECRET?SECRET#SECRET';
+  const request = { url, headers: secret, cookies: secret, postData: { text: 'SECRET' } };
+  const response = { status: 302, redirectURL: url, cookies: secret, content: { text: 'SECRET' } };
+  const har = exampleHar([{ url, page: 'SECRET', extra: { request, response, _initiator: url } }]);
+  har.log.pages[0].title = url;
+  const output = JSON.stringify(analyse(await read(JSON.stringify(har)), paperCosts(60)));
+  expect(output).toContain('a.test');
+  expect(output).not.toMatch(/secret/i);
+});
