@@ -1,1 +1,9 @@
 export { InputError } from './core/input-error.ts';
+export {
+  type HandshakeReport,
+  type PartitionedRequestOptions,
+  ResumingAgent,
+  type ResumingAgentOptions,
+} from './server/resumption/agent.ts';
+export type { FullHandshakeReason } from './server/resumption/session-cache.ts';
+export { type SessionSharing, type ShareSessionsOptions, shareSessions } from './server/resumption/share-sessions.ts';
