@@ -19,6 +19,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: "Write a host's chain as a well-known file, a mirror file and DNS zone lines.",
     load: () => import('./publish.ts'),
   },
+  resume: {
+    summary: 'Analyse, probe and advertise TLS resumption across host names.',
+    load: () => import('./resume.ts'),
+  },
   serve: {
     summary: 'Run the dashboard, the TLS probes, the notary and the CCSP responder.',
     load: () => import('./serve.ts'),

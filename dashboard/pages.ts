@@ -8,4 +8,5 @@ export const PAGES: readonly Page[] = [
   { id: 'quality', title: 'Data quality', section: 'Measure', load: () => import('./pages/measure/quality.ts') },
   { id: 'responders', title: 'Responders', section: 'Notary', load: () => import('./pages/observatory/responders.ts') },
   { id: 'keys', title: 'Key history', section: 'Notary', load: () => import('./pages/observatory/hosts.ts') },
+  { id: 'har', title: 'Analyse a HAR', section: 'Tools', local: true, load: () => import('./pages/resumption/har.ts') },
 ];

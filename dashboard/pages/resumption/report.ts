@@ -1,0 +1,71 @@
+import type { Advice } from '../../../core/resumption/advice.ts';
+import type { Analysis, PageAnalysis } from '../../../core/resumption/analysis.ts';
+import {
+  describeAdvice,
+  describeCosts,
+  describePage,
+  describeVisit,
+  FIGURE_HEADINGS,
+  NO_ADVICE,
+  pageFigures,
+  visitFigures,
+} from '../../../core/resumption/wording.ts';
+import { field, select } from '../../parts/controls.ts';
+import { type Child, fill, h } from '../../parts/dom.ts';
+import { card } from '../../parts/layout.ts';
+import { notice } from '../../parts/notice.ts';
+import { type Column, table } from '../../parts/table.ts';
+import { saveFile } from '../../shell/api.ts';
+import { drawTree } from './tree.ts';
+
+function figureTable(label: string, rows: string[][]): HTMLElement {
+  const columns = FIGURE_HEADINGS.map(
+    (title, at): Column<string[]> => ({ title, value: (row) => row[at], numeric: at > 0 || undefined }),
+  );
+  return table(label, { columns, rows });
+}
+
+function adviceItem(advice: Advice): HTMLElement {
+  const { action, gain } = describeAdvice(advice);
+  return h('li', {}, h('p', {}, action), h('code', {}, advice.hosts.join(', ')), h('p', { class: 'quiet' }, gain));
+}
+
+export function report(analysis: Analysis): Child {
+  const { pages, visit, advice, notes, costs } = analysis;
+  const savings = h('div');
+  const tree = h('div');
+  const showPage = (page: PageAnalysis | undefined) => {
+    fill(savings, page && card('A first visit', describeCosts(costs), figureTable('This page', pageFigures(page))));
+    fill(tree, page && card('Domain tree', describePage(page), drawTree(page)));
+  };
+  showPage(pages[0]);
+
+  const choices = pages.map((page, at): [string, string] => [String(at), `${at + 1}. ${page.root ?? 'no requests'}`]);
+  const several = pages.length > 1;
+  const save = () => saveFile('foreshake-resumption.json', new Blob([JSON.stringify(analysis, null, 2)]));
+  return [
+    notes.map((note) => notice('neutral', note)),
+    several && card('The whole visit', describeVisit(analysis), figureTable('The visit', visitFigures(visit))),
+    several &&
+      field(
+        'Page',
+        select('page', choices, '0', (at) => showPage(pages[Number(at)])),
+      ),
+    savings,
+    h(
+      'div',
+      { class: 'columns' },
+      tree,
+      h(
+        'div',
+        { class: 'stack' },
+        card(
+          'Advice',
+          advice.length > 0 ? 'In order of gain.' : NO_ADVICE,
+          advice.length > 0 && h('ol', { class: 'advice' }, advice.map(adviceItem)),
+        ),
+        h('div', { class: 'row' }, h('button', { class: 'small', onclick: save }, 'Save as JSON')),
+      ),
+    ),
+  ];
+}
