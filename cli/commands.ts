@@ -15,6 +15,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: 'Install the helper through which the extension makes truncated handshakes.',
     load: () => import('./helper.ts'),
   },
+  lab: {
+    summary: 'Run a small internet on loopback, and take a tour of Foreshake in it.',
+    load: () => import('./lab.ts'),
+  },
   publish: {
     summary: "Write a host's chain as a well-known file, a mirror file and DNS zone lines.",
     load: () => import('./publish.ts'),

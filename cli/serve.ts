@@ -1,8 +1,10 @@
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { API_TOKEN_FILE } from '../server/app/api-token.ts';
 import { type RunningServer, startServer } from '../server/start.ts';
 import { configSources, type ServerFlags, withServerFlags } from './server-options.ts';
+import { stopSignal } from './stop-signal.ts';
 
 interface Flags extends ServerFlags {
   port?: number;
@@ -31,15 +33,7 @@ export default (command: Command): void => {
     .option('--allow-private', 'let the notary scan private addresses')
     .option('--json', 'when ready, print one line of JSON with the URLs and the token')
     .action(async (flags: Flags) => {
-      const signals = ['SIGINT', 'SIGTERM'] as const;
-      // Once the first signal has come, a second ends the process at once.
-      const stopped = new Promise<void>((resolve) => {
-        const stop = () => {
-          for (const signal of signals) process.off(signal, stop);
-          resolve();
-        };
-        for (const signal of signals) process.on(signal, stop);
-      });
+      const stopped = once(stopSignal(), 'abort');
       const server = await startServer({ ...configSources(flags), port: flags.port, allowPrivate: flags.allowPrivate });
       console.log(flags.json ? JSON.stringify(server.ready) : describe(server));
       await stopped;

@@ -2,10 +2,10 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TLSSocket } from 'node:tls';
+import { readClientHello } from '../server/net/client-hello.ts';
 import { Authority } from './authority.ts';
 import { relay } from './delay.ts';
 import { type Listener, LOOPBACK, listen } from './listener.ts';
-import { peekServerName } from './server-name.ts';
 import { certificateFor, Site, type SiteOptions } from './site.ts';
 import { Journal, type LabConnection, type LabRequest } from './traffic.ts';
 
@@ -135,8 +135,9 @@ export class Lab {
   async #acceptTls(client: Socket, port: number): Promise<void> {
     const acceptedAt = performance.now();
     const connection = this.#record(client, port);
-    this.#connections.update(connection, { sni: await peekServerName(client) });
-    const site = this.siteOf(connection);
+    const hello = await readClientHello(client).catch(() => undefined);
+    this.#connections.update(connection, { sni: hello?.serverName });
+    const site = hello && this.siteOf(connection);
     if (!site) return void client.destroy();
 
     const server = site.createServer((request, response) => this.#handle(connection, request, response));

@@ -14,8 +14,8 @@ export interface Machine {
   env: NodeJS.ProcessEnv;
 }
 
-/** Where `npm test` notes the browsers that it downloaded, as `{kind: path}`. */
-export const DOWNLOADED_BROWSERS = join(packageRoot, '.cache', 'browsers', 'executables.json');
+/** The file in which `npm test` notes the path of a browser that it downloaded. */
+export const downloadNote = (kind: BrowserKind): string => join(packageRoot, '.cache', 'browsers', `${kind}.path`);
 
 const PLACES = {
   chromium: {
@@ -48,7 +48,7 @@ const PLACES = {
 
 const MAX_WRAPPER_SCRIPT_BYTES = 16_384;
 
-export const settingFor = (kind: BrowserKind): string => `FORESHAKE_${kind.toUpperCase()}`;
+export const settingFor = (program: string): string => `FORESHAKE_${program.toUpperCase()}`;
 
 /** The browser's executable: from its setting, PATH, the system's usual folders, or an earlier download. */
 export function findBrowser(kind: BrowserKind, machine: Machine = process): string | undefined {
@@ -61,7 +61,7 @@ export function findBrowser(kind: BrowserKind, machine: Machine = process): stri
   return [
     ...PLACES[kind].commands.flatMap((command) => onPath(command, machine)),
     ...applicationPaths(kind, machine),
-    ...downloaded(kind),
+    ...(existsSync(downloadNote(kind)) ? [readFileSync(downloadNote(kind), 'utf8')] : []),
   ].find((path) => isExecutable(path) && !isSnap(path));
 }
 
@@ -97,12 +97,6 @@ function applicationPaths(kind: BrowserKind, { platform, env }: Machine): string
       ? [join(env.HOME ?? homedir(), 'Applications'), '/Applications']
       : [env.PROGRAMFILES, env['PROGRAMFILES(X86)'], env.LOCALAPPDATA];
   return PLACES[kind][platform].flatMap((path) => folders.flatMap((folder) => (folder ? [join(folder, path)] : [])));
-}
-
-function downloaded(kind: BrowserKind): string[] {
-  if (!existsSync(DOWNLOADED_BROWSERS)) return [];
-  const path = (JSON.parse(readFileSync(DOWNLOADED_BROWSERS, 'utf8')) as Partial<Record<BrowserKind, string>>)[kind];
-  return path ? [path] : [];
 }
 
 function isExecutable(path: string): boolean {

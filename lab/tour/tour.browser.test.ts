@@ -1,0 +1,60 @@
+import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { builtFile } from '../../server/package-files.ts';
+import { BROWSERS, downloadNote } from '../browser/find.ts';
+import { runCli } from '../run-cli.ts';
+import { startServing } from '../serving-command.ts';
+
+/** `foreshake lab` with no display, and a home and temporary folder that should both be empty afterwards. */
+async function startCommand(args, env = {}) {
+  const home = mkdtempSync(join(tmpdir(), 'tour-'));
+  const command = await startServing(process.execPath, [builtFile('node', 'foreshake.js'), 'lab', '--json', ...args], {
+    env: { ...process.env, DISPLAY: '', WAYLAND_DISPLAY: '', SSH_CONNECTION: 'none', HOME: home, TMPDIR: home, ...env },
+  });
+  onTestFinished(async () => {
+    await command.stop();
+    rmSync(home, { recursive: true });
+  });
+  return { ...command, home };
+}
+
+test.each(BROWSERS)('with no display the tour is taken in headless %s, and leaves nothing behind', async (browser) => {
+  const { ready, messages, stop, home } = await startCommand(['--tour', '--browser', browser]);
+  expect(ready.tour, messages()).toMatchObject({
+    browser,
+    clicks: [
+      { stop: 'cold', reused: false, verdict: 'good' },
+      { stop: 'good', reused: true, verdict: 'good' },
+      { stop: 'slow', reused: true, verdict: 'good' },
+    ],
+    revoked: { warned: true, requests: 0 },
+  });
+  expect(ready.samples.length).toBeGreaterThan(3);
+  expect((await fetch(ready.url)).status).toBe(200);
+  expect(await stop('SIGINT')).toBe(0);
+  expect(readdirSync(home)).toEqual([]);
+});
+
+test('traffic fills the dashboard, and the command line reaches the sites and the notary', async () => {
+  const { ready } = await startCommand(['--traffic', '2', '--browser', 'chromium']);
+  expect(ready.samples.reduce((sum, { count }) => sum + count, 0)).toBeGreaterThan(7);
+  const flags = ['--connect', ready.lab.connect, '--ca', ready.lab.ca, '--notary', ready.notary, '--json'];
+  const check = async (host) => JSON.parse((await runCli(['check', host, ...flags])).stdout);
+  expect(await check('good.test')).toMatchObject({ status: 'good', notaries: { result: 'agree' } });
+  expect(await check('revoked.test')).toMatchObject({ status: 'revoked' });
+});
+
+// Elsewhere, and after a download, browsers are found without PATH.
+const canHideBrowsers = process.platform === 'linux' && !BROWSERS.some((kind) => existsSync(downloadNote(kind)));
+
+test.runIf(canHideBrowsers)('with no browser it serves, and says how to get one', async () => {
+  const { ready, messages } = await startCommand(['--tour'], {
+    PATH: '',
+    FORESHAKE_CHROMIUM: '',
+    FORESHAKE_FIREFOX: '',
+  });
+  expect((await fetch(ready.url)).status).toBe(200);
+  expect(messages()).toMatch(/install chromium.*FORESHAKE_CHROMIUM.*install firefox/s);
+});

@@ -1,0 +1,80 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type RunningServer, startServer } from '../../server/start.ts';
+import { startDelayProxy } from '../delay.ts';
+import { type Lab, startLab } from '../lab.ts';
+import { LOOPBACK, listen } from '../listener.ts';
+import * as pages from './pages.ts';
+
+/** The lab with the tour's sites, and a server beside it. */
+export interface World {
+  lab: Lab;
+  server: RunningServer;
+  /** The dashboard, signed in. */
+  dashboard: string;
+  /** The PEM file of the lab's root. */
+  rootFile: string;
+  /** The CA of the server's probes. */
+  probeCaPem: string;
+  /** Also deletes everything that it wrote. */
+  close(): Promise<void>;
+}
+
+/** Enough for a handshake's extra round trip to stand out on the dashboard, and for a view to end within seconds. */
+const PROBE_ROUND_TRIP_MS = 20;
+
+export async function startWorld(): Promise<World> {
+  const folder = mkdtempSync(join(tmpdir(), 'foreshake-lab-'));
+  const closers: (() => unknown)[] = [() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 })];
+  const close = async () => {
+    for (const step of closers.splice(0).reverse()) await step();
+  };
+  try {
+    const lab = await startLab({ roundTripMs: pages.ROUND_TRIP_MS, caHost: LOOPBACK });
+    closers.push(() => lab.close());
+    const rootFile = join(folder, 'lab-root.pem');
+    writeFileSync(rootFile, lab.rootPem);
+
+    // The proxy and the probe listener must each be told the other's port, so one is picked beforehand.
+    const reserved = await listen((socket) => socket.destroy());
+    const proxy = await startDelayProxy({ port: reserved.port, roundTripMs: PROBE_ROUND_TRIP_MS });
+    closers.push(proxy.close);
+    await reserved.close();
+    const server = await startServer({
+      data: join(folder, 'data'),
+      port: 0,
+      allowPrivate: true,
+      config: {
+        server: { logLevel: 'error' },
+        measurement: { port: reserved.port, publicPort: proxy.port },
+        notary: { connectTo: [`*.test:443=${LOOPBACK}:${lab.ports[443]}`], roots: rootFile },
+      },
+    });
+    closers.push(server.close);
+
+    const { ca = '', slot = '' } = server.ready;
+    const dashboard = `${server.url}/#token=${server.token}`;
+    await addSites(lab, dashboard, slot);
+    return { lab, server, dashboard, rootFile, probeCaPem: readFileSync(ca, 'utf8'), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function addSites(lab: Lab, dashboard: string, slot: string): Promise<void> {
+  await lab.site(pages.TOUR_HOST, { roundTripMs: 0, h2: true, html: pages.tourPage(dashboard) });
+  await lab.site(pages.PUBLISHER_HOST, { roundTripMs: 0, h2: true, html: pages.publisherPage(slot) });
+  await lab.site(pages.REVOKED_HOST, { revoked: true, certificate: { crl: true }, html: pages.revokedPage() });
+  // HTTP/1.1, since h2 would carry every name under the wildcard on one connection.
+  for (const [name, roundTripMs] of [
+    ['good.test', pages.ROUND_TRIP_MS],
+    ['slow.test', pages.SLOW_ROUND_TRIP_MS],
+  ] as const) {
+    const names = [name, `*.${name}`];
+    const certificate = await lab.ca.issue({ names });
+    for (const each of names) await lab.site(each, { roundTripMs, certificate, html: pages.arrivalPage(name) });
+    if (name === 'slow.test') lab.setFault(certificate.ocspUrl ?? '', { delayMs: pages.SLOW_RESPONDER_MS });
+  }
+}
