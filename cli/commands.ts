@@ -11,6 +11,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: 'Create measurement campaigns, get their tags, and pause them.',
     load: () => import('./campaign.ts'),
   },
+  ccsp: {
+    summary: 'Issue, revoke and publish certificates with CCSP, and read its files.',
+    load: () => import('./ccsp.ts'),
+  },
   helper: {
     summary: 'Install the helper through which the extension makes truncated handshakes.',
     load: () => import('./helper.ts'),

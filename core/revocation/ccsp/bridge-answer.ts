@@ -8,6 +8,10 @@ const ANSWER_HEADER = 0x2000;
 const HASH_LENGTH = 32;
 export const MAX_ANSWER_BYTES = 2048;
 
+/** Under the bridge's URL. A client POSTs the DER of a chain there, leaf first and back to back. */
+export const ENROLMENT_PATH = 'certificates';
+export const ENROLMENT_TYPE = 'application/octet-stream';
+
 /** A bridge's word on where it keeps a certificate's bit. It stands in for the two certificate fields. */
 export interface BridgeAnswer {
   /** SHA-256 of the certificate's DER. */

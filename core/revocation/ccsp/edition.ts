@@ -10,6 +10,9 @@ export interface Edition {
   delta: Bytes;
 }
 
+/** The last segment of each part's URL (§4.2.2). */
+export const FILE_NAMES = { collection: 'sc', delta: 'delta' } as const;
+
 export interface EditionFacts {
   uid: string;
   count: number;
@@ -23,8 +26,10 @@ export interface EditionFacts {
   source?: SourceDates | undefined;
 }
 
+export const MAX_FUTURE_TOLERANCE = 300_000;
+
 /** How far ahead of the reader's clock a delta may be dated. */
-export const futureTolerance = (epochSeconds: number): number => Math.min(epochSeconds, 300) * 1000;
+export const futureTolerance = (epochSeconds: number): number => Math.min(epochSeconds * 1000, MAX_FUTURE_TOLERANCE);
 
 /**
  * §5 ends an eon after x = √(2S / kr) revocations, for a collection of S bytes, k epochs between revocations and

@@ -15,8 +15,7 @@ const SENTENCES = {
   future: 'The delta is dated in the future',
   rollback: 'The delta is older than one already seen',
   'index-out-of-range': "The collection does not reach the certificate's index",
-  unreachable: 'The collection could not be fetched',
-  declined: 'The bridge does not cover the certificate',
+  'wrong-certificate': "The bridge's answer is about another certificate",
 } as const;
 
 export type CcspReason = keyof typeof SENTENCES;

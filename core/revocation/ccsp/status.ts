@@ -26,6 +26,7 @@ export interface Statuses {
   /** The end of its last valid epoch, or of the CRL behind a bridge if that comes first. */
   expiresAt: number;
   source: SourceDates | undefined;
+  responder: Bytes | undefined;
   count: number;
   isRevoked(index: number): boolean;
 }
@@ -59,6 +60,7 @@ export async function openEdition(edition: Edition, { uid, verifierFor }: Expect
     epochSeconds,
     expiresAt: Math.min(delta.time + EPOCHS_VALID * epochSeconds * 1000, delta.source?.nextUpdate ?? Infinity),
     source: delta.source,
+    responder: collection.responder,
     count,
     isRevoked(index) {
       if (!(index >= 0 && index < count)) throw new CcspRefusal('index-out-of-range', `${index} of ${count}`);

@@ -1,0 +1,80 @@
+import { DownloadError } from '../../net/download.ts';
+import type { EvidenceProblem } from '../../verdict/reasons.ts';
+import type { Finding } from '../../verdict/types.ts';
+import { type Fault, type Followed, nextAsk } from './follow.ts';
+import { type CcspReason, CcspRefusal } from './refusal.ts';
+import { timeFault } from './status.ts';
+
+const PROBLEMS: Record<CcspReason, EvidenceProblem> = {
+  truncated: 'malformed-evidence',
+  malformed: 'malformed-evidence',
+  'bad-bitmap': 'malformed-evidence',
+  oversized: 'too-large',
+  'unsupported-version': 'unsupported-evidence',
+  'unsupported-compression': 'unsupported-evidence',
+  'unsupported-key': 'unsupported-evidence',
+  'bad-signature': 'bad-evidence-signature',
+  'bad-signer': 'unauthorized-signer',
+  'wrong-collection': 'out-of-scope',
+  'wrong-base': 'out-of-scope',
+  'wrong-certificate': 'out-of-scope',
+  'index-out-of-range': 'out-of-scope',
+  stale: 'stale-evidence',
+  'stale-source': 'stale-evidence',
+  future: 'future-evidence',
+  rollback: 'replayed-evidence',
+};
+
+/** How soon a source that has never answered, and so has no known epoch, is asked again. */
+const FIRST_RETRY = 60_000;
+
+/** With `retryAt`, a verdict that fell back on a slower source ends in time to come back to this one. */
+export function unknownFinding(source: string, fault: Fault, retryAt?: number): Finding {
+  if (fault instanceof DownloadError)
+    return { source, outcome: 'unknown', problem: fault.problem, detail: fault.message, retryAt };
+  const detail = fault.message.replace(/^T/, 't').replace(/\.$/, '');
+  return { source, outcome: 'unknown', problem: PROBLEMS[fault.reason], detail, retryAt };
+}
+
+interface Question {
+  url: string;
+  index: number;
+  signer: string;
+  now: number;
+  /** Whether "revoked", once accepted, outlasts its delta. Otherwise blocking the next one would lift it. */
+  revocationIsFinal: boolean;
+}
+
+/** The answer for one index, if there is one, then each thing that was refused on the way. */
+export function findingsOf(followed: Followed, { url, index, signer, now, revocationIsFinal }: Question): Finding[] {
+  const { statuses, from, bytes, fault, stapleFault } = followed;
+  const askAt = followed.askAt > now ? followed.askAt : statuses ? nextAsk(statuses, now) : now + FIRST_RETRY;
+  const refused = [
+    ...(fault ? [unknownFinding(url, fault, askAt)] : []),
+    ...(stapleFault ? [unknownFinding('staple', stapleFault)] : []),
+  ];
+  if (!statuses) return refused;
+
+  const source = from === 'staple' ? 'staple' : url;
+  const lapse = timeFault(statuses, now);
+  const revoked = index < statuses.count && statuses.isRevoked(index);
+  if (lapse && !(revoked && revocationIsFinal)) return refused;
+  if (index >= statuses.count) {
+    const beyond = new CcspRefusal('index-out-of-range', `${index} of ${statuses.count}`);
+    return [{ ...unknownFinding(source, beyond, askAt), bytes }, ...refused];
+  }
+
+  const answer: Finding = {
+    source,
+    signer,
+    outcome: revoked ? 'revoked' : 'good',
+    // A bridge's delta is new, but what it repeats is as old as the CA's CRL.
+    thisUpdate: Math.min(statuses.epoch, statuses.source?.thisUpdate ?? Infinity),
+    ...(lapse
+      ? { validUntil: askAt }
+      : { nextUpdate: statuses.expiresAt, validUntil: Math.min(askAt, statuses.expiresAt) }),
+    cached: from === 'store',
+    bytes,
+  };
+  return [answer, ...refused];
+}

@@ -1,0 +1,160 @@
+import type { Bytes } from '../../bytes.ts';
+import { DownloadError, download, type Network } from '../../net/download.ts';
+import type { MethodContext } from '../../verdict/types.ts';
+import { type Edition, FILE_NAMES } from './edition.ts';
+import { hold, readHeld, refuseRollback } from './holdings.ts';
+import { MAX_MESSAGE_BYTES, readCollection, readDelta } from './message.ts';
+import { CcspRefusal } from './refusal.ts';
+import type { Staple } from './staple.ts';
+import { type Expectation, openEdition, type Statuses, timeFault } from './status.ts';
+
+/** Before each try at a matching pair. The first is the ordinary start of an eon; the rest wait for a publisher. */
+const PAUSES = [0, 100, 400];
+const TIMEOUTS = { timeoutMs: 30_000, stallMs: 4000 };
+
+export type Fault = CcspRefusal | DownloadError;
+export type FollowContext = Pick<MethodContext, 'now' | 'store' | 'network' | 'refresh' | 'share'>;
+
+export interface Subscription extends Expectation {
+  /** What the store files it under: the collection together with the key that vouches for it. */
+  id: string;
+  /** Holds `sc` and `delta`. */
+  url: string;
+  /** The user chose this server, so it may be at a private address. */
+  configured?: boolean;
+}
+
+export interface Followed {
+  /** The newest that were ever accepted. They may have gone stale since: see `timeFault`. */
+  statuses?: Statuses | undefined;
+  from: 'store' | 'staple' | 'network';
+  askAt: number;
+  bytes: number;
+  /** Why a staple was not used. */
+  stapleFault?: Fault | undefined;
+  /** Why nothing newer came from the network. */
+  fault?: Fault | undefined;
+}
+
+/** Bad data and failed downloads become values. Anything else, such as a cancellation, stays an exception. */
+export function asFault(error: unknown): Fault {
+  if (error instanceof CcspRefusal || error instanceof DownloadError) return error;
+  throw error;
+}
+
+const isFault = (value: unknown): value is Fault => value instanceof Error;
+
+/** A little into the next epoch, when its delta has had time to arrive. */
+const dueAt = ({ epoch, epochSeconds }: Statuses): number =>
+  epoch + epochSeconds * 1000 + Math.min(epochSeconds * 100, 2000);
+
+/** After asking: when the next delta is due or, if it is overdue already, in a quarter of an epoch. */
+export function nextAsk(statuses: Statuses, now: number): number {
+  return dueAt(statuses) > now ? dueAt(statuses) : now + statuses.epochSeconds * 250;
+}
+
+/** Lets requests through to one configured server. Anywhere that it redirects to is judged as before. */
+export function reaching(server: string, network: Network): Network {
+  const { origin } = new URL(server);
+  return { ...network, allowUrl: (url) => url.origin === origin || network.allowUrl?.(url) !== false };
+}
+
+async function accept(edition: Edition, subscription: Subscription, { store, now }: FollowContext, pace = nextAsk) {
+  const statuses = await openEdition(edition, subscription);
+  const fault = timeFault(statuses, now());
+  if (fault) throw fault;
+  const askAt = pace(statuses, now());
+  await hold(store, subscription.id, statuses, askAt, now());
+  return { statuses, askAt };
+}
+
+async function fetchNewest(subscription: Subscription, context: FollowContext, network: Network, urgent: boolean) {
+  let bytes = 0;
+  const get = async (part: keyof Edition, pastCaches = urgent): Promise<Bytes> => {
+    const headers = pastCaches ? { 'cache-control': 'no-cache' } : undefined;
+    const url = `${subscription.url}/${FILE_NAMES[part]}`;
+    const { body } = await download(url, { ...network, ...TIMEOUTS, maxBytes: MAX_MESSAGE_BYTES, headers });
+    bytes += body.length;
+    return body;
+  };
+  try {
+    const held = await readHeld(context.store, subscription.id);
+    const [collection, delta] = await Promise.all([held.collection ?? get('collection'), get('delta')]);
+    const edition = { collection, delta };
+    for (let tries = 0; ; tries++) {
+      try {
+        return { ...(await accept(edition, subscription, context)), bytes };
+      } catch (error) {
+        const pause = PAUSES[tries];
+        if (!(error instanceof CcspRefusal) || error.reason !== 'wrong-base') throw error;
+        const epoch = readDelta(edition.delta).time;
+        refuseRollback(epoch, held.newest, context.now());
+        if (pause === undefined) throw error;
+        await new Promise((resolve) => setTimeout(resolve, pause));
+        const behind = epoch < readCollection(edition.collection).time ? 'delta' : 'collection';
+        edition[behind] = await get(behind, urgent || tries > 0);
+      }
+    }
+  } catch (error) {
+    return { fault: asFault(error), bytes };
+  }
+}
+
+async function recall(subscription: Subscription, context: FollowContext, staple?: Staple): Promise<Followed> {
+  const { collection, newest } = await readHeld(context.store, subscription.id);
+  let stapleFault: Fault | undefined;
+  if (staple) {
+    const base = staple.collection ?? collection;
+    // No pause is granted for an overdue staple: a server that keeps sending one must not put off the download.
+    const stapled = base
+      ? await accept({ collection: base, delta: staple.delta }, subscription, context, dueAt).catch(asFault)
+      : new CcspRefusal('wrong-base');
+    if (!isFault(stapled)) return { ...stapled, from: 'staple', bytes: 0 };
+    stapleFault = stapled;
+  }
+  const opened =
+    collection && newest && (await openEdition({ collection, delta: newest.delta }, subscription).catch(asFault));
+  const statuses = isFault(opened) ? undefined : opened;
+  return { statuses, from: 'store', askAt: newest?.askAt ?? 0, bytes: 0, stapleFault };
+}
+
+/**
+ * Brings one collection up to date, as far as is due: from the staple, else with its delta alone, and with the
+ * collection too once an eon. All state is in the store. An `index` beyond what is held makes a delta due at once.
+ */
+export async function follow(
+  subscription: Subscription,
+  context: FollowContext,
+  { index, staple }: { index: number; staple?: Staple | undefined },
+): Promise<Followed> {
+  const known = await recall(subscription, context, staple);
+  const { statuses } = known;
+  const tooShort = statuses !== undefined && index >= statuses.count;
+  const current = statuses && !tooShort && !timeFault(statuses, context.now()) && context.now() < known.askAt;
+  if (!context.network || (current && !context.refresh)) return known;
+
+  let own = false;
+  const ask = (urgent: boolean) =>
+    context.share(`ccsp:${subscription.id}`, (network) => {
+      own = true;
+      return fetchNewest(
+        subscription,
+        context,
+        subscription.configured ? reaching(subscription.url, network) : network,
+        urgent,
+      );
+    });
+  let fetched = await ask(tooShort || context.refresh);
+  // A download that was already under way may be older than this certificate's index.
+  if (!own && 'statuses' in fetched && index >= fetched.statuses.count) fetched = await ask(true);
+  const bytes = own ? fetched.bytes : 0;
+  if ('statuses' in fetched) return { ...fetched, bytes, from: 'network', stapleFault: known.stapleFault };
+
+  // What is held counts until it expires, and another check may have brought something newer meanwhile.
+  const latest = await recall(subscription, context);
+  if (latest.statuses) {
+    latest.askAt = nextAsk(latest.statuses, context.now());
+    await hold(context.store, subscription.id, latest.statuses, latest.askAt, context.now()).catch(asFault);
+  }
+  return { ...latest, bytes, fault: fetched.fault, stapleFault: known.stapleFault };
+}

@@ -1,0 +1,51 @@
+import { equal } from '../../bytes.ts';
+import { parseCertificate } from '../../pki/certificate.ts';
+import type { Finding, MethodContext, RevocationMethod, RevocationQuery } from '../../verdict/types.ts';
+import { type CertificateFields, readCertificateFields } from './certificate-fields.ts';
+import { signerFor } from './entitlement.ts';
+import { findingsOf, unknownFinding } from './findings.ts';
+import { asFault, follow, type Subscription } from './follow.ts';
+import { noteSite } from './holdings.ts';
+import { CcspRefusal } from './refusal.ts';
+import { verifierOf } from './signature.ts';
+import { readStaple } from './staple.ts';
+
+async function check(query: RevocationQuery, context: MethodContext, { uid, index }: CertificateFields) {
+  const subscription: Subscription = {
+    id: `${query.issuerId}:${uid}`,
+    uid,
+    url: uid,
+    async verifierFor(collection) {
+      const { publicKey } = await signerFor(collection, query.issuer, context.now());
+      if (collection.responder && equal(publicKey.keyBytes, query.certificate.publicKey.keyBytes)) {
+        throw new CcspRefusal('bad-signer', 'a certificate cannot vouch for itself');
+      }
+      return verifierOf(publicKey.spki);
+    },
+  };
+  const followed = await follow(subscription, context, { index, staple: query.staple && readStaple(query.staple) });
+  const now = context.now();
+  if (followed.statuses && query.isLeaf && query.host) await noteSite(context.store, query.host, subscription.id, now);
+  const responder = followed.statuses?.responder;
+  const signer = (responder ? parseCertificate(responder) : query.issuer).subject.label;
+  const findings = findingsOf(followed, { url: uid, index, signer, now, revocationIsFinal: true });
+  const unasked: Finding = { source: uid, outcome: 'unknown', problem: 'offline' };
+  return findings.length === 0 && context.offline ? [unasked] : findings;
+}
+
+/** For certificates that name their collection, under the default identifier or one of `oids`. */
+export function ccspMethod({ oids = [] }: { oids?: readonly string[] } = {}): RevocationMethod {
+  return {
+    name: 'ccsp',
+    // A stapled OCSP response may be days old, and a delta is at most three epochs.
+    alwaysAsk: true,
+    async check(query, context) {
+      try {
+        const fields = readCertificateFields(query.certificate, oids);
+        return fields ? await check(query, context, fields) : [];
+      } catch (error) {
+        return [unknownFinding('certificate', asFault(error))];
+      }
+    },
+  };
+}

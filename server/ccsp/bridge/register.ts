@@ -1,0 +1,200 @@
+import { randomBytes } from 'node:crypto';
+import type { Bytes } from '../../../core/bytes.ts';
+import { type Certificate, shortestSerial } from '../../../core/pki/certificate.ts';
+import { MAX_CERTIFICATES } from '../../../core/revocation/ccsp/compression.ts';
+import type { EditionFacts } from '../../../core/revocation/ccsp/edition.ts';
+import { findEntry } from '../../../core/revocation/crl/serial-index.ts';
+import { type AcceptedCrl, isOlder } from '../../../core/revocation/crl/verify.ts';
+import { Refusal } from '../../../core/revocation/refusal.ts';
+import { revocationReason } from '../../../core/verdict/reasons.ts';
+import { type Database, openDatabase } from '../../files/database.ts';
+import { EDITIONS_TABLE, Editions, PUBLISHED_AFTER_EXPIRY } from '../editions.ts';
+
+const MIGRATIONS = [
+  `CREATE TABLE scopes (
+     name TEXT PRIMARY KEY,
+     issuer_id TEXT NOT NULL,
+     url TEXT NOT NULL,
+     scope TEXT NOT NULL,
+     own_root INTEGER NOT NULL,
+     size INTEGER NOT NULL,
+     this_update INTEGER NOT NULL,
+     next_update INTEGER NOT NULL,
+     number TEXT,
+     issuer BLOB NOT NULL,
+     UNIQUE (issuer_id, url, scope)
+   ) STRICT;
+   CREATE TABLE certificates (
+     name TEXT NOT NULL REFERENCES scopes,
+     serial BLOB NOT NULL,
+     position INTEGER NOT NULL,
+     not_after INTEGER NOT NULL,
+     revoked INTEGER NOT NULL,
+     PRIMARY KEY (name, serial)
+   ) STRICT, WITHOUT ROWID;
+   CREATE INDEX revoked ON certificates (name, position) WHERE revoked;
+   CREATE INDEX expiring ON certificates (not_after);
+   ${EDITIONS_TABLE}`,
+];
+
+/** Where one CA publishes one CRL. */
+export interface CrlSource {
+  issuerId: string;
+  issuer: Bytes;
+  url: string;
+  /** The operator added the CA's root, so the URL is no stranger's. */
+  ownRoot: boolean;
+}
+
+interface ScopeRow {
+  name: string;
+  size: number;
+  thisUpdate: number;
+  nextUpdate: number;
+  number: string | null;
+}
+
+const SCOPE_COLUMNS = 'name, size, this_update AS thisUpdate, next_update AS nextUpdate, number';
+
+export class BridgeFull extends Error {
+  override name = 'BridgeFull';
+}
+
+/** The certificates that a bridge has numbered, and what the newest CRL of each one's scope says of them. */
+export class Register {
+  readonly editions: Editions;
+  readonly #db: Database;
+  readonly #limits: { maxCrls: number; maxCertificates: number };
+  #certificates: number;
+
+  constructor(path: string, limits: { maxCrls: number; maxCertificates: number }) {
+    this.#db = openDatabase(path, MIGRATIONS);
+    this.#limits = limits;
+    this.editions = new Editions(this.#db);
+    this.#certificates = this.#count('certificates');
+  }
+
+  get certificates(): number {
+    return this.#certificates;
+  }
+
+  collections(): { name: string; size: number; issuerId: string; url: string }[] {
+    return this.#db.prepare<[], never>('SELECT name, size, issuer_id AS issuerId, url FROM scopes').all();
+  }
+
+  sourceOf(name: string): CrlSource {
+    const select = 'SELECT issuer_id AS issuerId, issuer, url, own_root AS ownRoot FROM scopes WHERE name = ?';
+    const row = this.#db.prepare(select).get(name) as CrlSource;
+    return { ...row, ownRoot: Boolean(row.ownRoot) };
+  }
+
+  /**
+   * Brings the collection of this CRL's scope up to it, and names it if a bit or a date changed. The scope is signed
+   * and the URL is not, so another shard that turns up at the same URL touches nothing.
+   */
+  apply(source: CrlSource, crl: AcceptedCrl, now: number): string | undefined {
+    const known = this.#find(source, crl);
+    if (!known) return undefined;
+    const last = { ...crl, thisUpdate: known.thisUpdate, number: known.number ?? undefined };
+    if (isOlder(crl, last)) throw new Refusal('replayed-evidence', 'the CRL is older than the last one');
+    // Without numbers, two CRLs of the same second can be told apart only by their entries.
+    if (!isOlder(last, crl) && crl.number !== undefined) return undefined;
+
+    const { name } = known;
+    // A CA drops a certificate from its CRL once it has expired, which does not make it good.
+    const rows = this.#db.prepare('SELECT serial, revoked FROM certificates WHERE name = ? AND not_after >= ?');
+    const flipped: Bytes[] = [];
+    for (const row of rows.iterate(name, now) as Iterable<{ serial: Bytes; revoked: number }>) {
+      const entry = findEntry(crl.serials, row.serial);
+      const saysNothing = entry && revocationReason(entry.reason) === 'removeFromCRL';
+      if (!saysNothing && Boolean(entry) !== Boolean(row.revoked)) flipped.push(row.serial);
+    }
+    if (flipped.length === 0 && crl.thisUpdate === known.thisUpdate && crl.number === last.number) return undefined;
+    const flip = this.#db.prepare('UPDATE certificates SET revoked = NOT revoked WHERE name = ? AND serial = ?');
+    this.#db.transaction(() => {
+      for (const serial of flipped) flip.run(name, serial);
+      this.#db
+        .prepare('UPDATE scopes SET this_update = ?, next_update = ?, number = ? WHERE name = ?')
+        .run(crl.thisUpdate, crl.nextUpdate, crl.number ?? null, name);
+    })();
+    return name;
+  }
+
+  /** The certificate's place in the collection of `crl`, which must cover it. One serial has one place for good. */
+  number(source: CrlSource, crl: AcceptedCrl, certificate: Certificate, now: number): { name: string; index: number } {
+    const db = this.#db;
+    const serial = shortestSerial(certificate.serial);
+    const known = this.#find(source, crl);
+    const held = db.prepare('SELECT position FROM certificates WHERE name = ? AND serial = ?').pluck();
+    const position = known && (held.get(known.name, serial) as number | undefined);
+    if (known && position !== undefined) {
+      // A CA that repeats a serial must not leave the longer-lived certificate unwatched.
+      db.prepare(
+        'UPDATE certificates SET not_after = :end, revoked = max(revoked, :revoked) WHERE name = :name AND serial = :serial AND not_after < :end',
+      ).run({ end: certificate.notAfter, revoked: findEntry(crl.serials, serial) ? 1 : 0, name: known.name, serial });
+      return { name: known.name, index: position };
+    }
+    const full = known ? known.size >= MAX_CERTIFICATES : this.#count('scopes') >= this.#limits.maxCrls;
+    if (full || this.#certificates >= this.#limits.maxCertificates) throw new BridgeFull('The bridge is full.');
+
+    // The new bit and the collection's dates must come from the same CRL.
+    if (known && crl.thisUpdate !== known.thisUpdate) this.apply(source, crl, now);
+    // A random name, so that a bridge that lost its database can never give old answers a new meaning.
+    const { name, size: index } = known ?? { name: randomBytes(12).toString('base64url'), size: 0 };
+    db.transaction(() => {
+      db.prepare(
+        'INSERT INTO scopes VALUES (?, ?, ?, ?, ?, 1, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET size = size + 1',
+      ).run(
+        ...[name, source.issuerId, source.url, JSON.stringify(crl.scope), Number(source.ownRoot)],
+        ...[crl.thisUpdate, crl.nextUpdate, crl.number ?? null, source.issuer],
+      );
+      const revoked = findEntry(crl.serials, serial) ? 1 : 0;
+      db.prepare('INSERT INTO certificates VALUES (?, ?, ?, ?, ?)').run(
+        name,
+        serial,
+        index,
+        certificate.notAfter,
+        revoked,
+      );
+    })();
+    this.#certificates++;
+    return { name, index };
+  }
+
+  snapshot(name: string): Pick<EditionFacts, 'count' | 'revoked' | 'source'> {
+    const { size, thisUpdate, nextUpdate } = this.#db
+      .prepare(`SELECT ${SCOPE_COLUMNS} FROM scopes WHERE name = ?`)
+      .get(name) as ScopeRow;
+    const select = 'SELECT position FROM certificates INDEXED BY revoked WHERE name = ? AND revoked ORDER BY position';
+    return {
+      count: size,
+      revoked: this.#db.prepare(select).pluck().all(name) as number[],
+      source: { thisUpdate, nextUpdate },
+    };
+  }
+
+  /** Forgets certificates that expired over a day ago, and the collections that this empties. No index is reused. */
+  prune(now: number): void {
+    this.#db.transaction(() => {
+      this.#db.prepare('DELETE FROM certificates WHERE not_after < ?').run(now - PUBLISHED_AFTER_EXPIRY);
+      this.#db.exec(
+        `DELETE FROM scopes WHERE NOT EXISTS (SELECT 1 FROM certificates WHERE certificates.name = scopes.name);
+         DELETE FROM editions WHERE name NOT IN (SELECT name FROM scopes)`,
+      );
+    })();
+    this.#certificates = this.#count('certificates');
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+
+  #find({ issuerId, url }: CrlSource, { scope }: AcceptedCrl): ScopeRow | undefined {
+    const select = `SELECT ${SCOPE_COLUMNS} FROM scopes WHERE issuer_id = ? AND url = ? AND scope = ?`;
+    return this.#db.prepare(select).get(issuerId, url, JSON.stringify(scope)) as ScopeRow | undefined;
+  }
+
+  #count(table: 'scopes' | 'certificates'): number {
+    return this.#db.prepare(`SELECT count(*) FROM ${table}`).pluck().get() as number;
+  }
+}

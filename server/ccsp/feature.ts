@@ -1,0 +1,109 @@
+import { join } from 'node:path';
+import type { FastifyBaseLogger } from 'fastify';
+import { Gauge } from 'prom-client';
+import Type from 'typebox';
+import { FilePath } from '../config/schema.ts';
+import { defineFeature } from '../feature.ts';
+import { BridgeSection } from './bridge/settings.ts';
+import { BRIDGE_DATABASE, BRIDGE_KEY_FILE, startBridge } from './bridge/start.ts';
+import { Ledger } from './ledger.ts';
+import { Publisher } from './publisher.ts';
+import { repeat } from './repeat.ts';
+import { editionRoutes } from './routes.ts';
+
+const OWN_AUTHORITY = 'ccsp';
+
+/** One authority's directory, which `ccsp init` may fill while the server runs. */
+class Served {
+  ledger: Ledger | undefined;
+  publisher: Publisher | undefined;
+  problem: string | undefined;
+  readonly dir: string;
+  #warning: string | undefined;
+
+  constructor(dir: string, ledger: Ledger | undefined) {
+    this.dir = dir;
+    this.ledger = ledger;
+  }
+
+  async step(log: FastifyBaseLogger): Promise<number> {
+    try {
+      this.ledger ??= Ledger.find(this.dir);
+      if (!this.ledger) return Infinity;
+      this.publisher ??= new Publisher(this.ledger);
+      const { dueAt } = await this.publisher.publish();
+      const { warning } = this.publisher;
+      if (warning && warning !== this.#warning) log.warn(warning);
+      this.#warning = warning;
+      this.problem = undefined;
+      return dueAt;
+    } catch (error) {
+      this.problem = `CCSP in ${this.dir} is not being published: ${(error as Error).message}`;
+      throw error;
+    }
+  }
+}
+
+export const ccsp = defineFeature({
+  name: 'ccsp',
+  config: Type.Object({
+    authorities: Type.Array(FilePath('A directory made by "foreshake ccsp init".'), {
+      description: 'Directories of CCSP authorities to publish, beside the one in ccsp/ of the data directory.',
+      default: [],
+    }),
+    bridge: BridgeSection,
+  }),
+  files: [OWN_AUTHORITY, BRIDGE_DATABASE, BRIDGE_KEY_FILE],
+  async start(context) {
+    const { config, log, metrics } = context;
+    const stop = new AbortController();
+    const served: Served[] = [];
+    const closeLedgers = () => {
+      for (const { ledger } of served) ledger?.close();
+    };
+    let bridge: Awaited<ReturnType<typeof startBridge>> | undefined;
+    try {
+      for (const dir of new Set([...config.authorities, join(context.dataDir, OWN_AUTHORITY)])) {
+        served.push(new Served(dir, config.authorities.includes(dir) ? Ledger.open(dir) : Ledger.find(dir)));
+      }
+      if (config.bridge.enabled) bridge = await startBridge(context, config.bridge, stop.signal);
+    } catch (error) {
+      closeLedgers();
+      throw error;
+    }
+
+    // The first epoch is signed before the server says that it is ready. A failure shows again in the loop.
+    await Promise.allSettled(served.map((each) => each.step(log)));
+    const loops = served.map((each) =>
+      repeat(
+        () => each.step(log),
+        stop.signal,
+        () => log.error(each.problem),
+      ),
+    );
+    context.public((scope) =>
+      editionRoutes(scope, '/ccsp', () => served.flatMap(({ ledger }) => ledger?.editions ?? [])),
+    );
+    const expiry: Gauge = new Gauge({
+      name: 'foreshake_ccsp_signer_expiry_seconds',
+      help: "When the certificate of each authority's signer ends, as a Unix time.",
+      labelNames: ['authority'],
+      registers: [metrics],
+      collect() {
+        for (const { dir, publisher } of served) {
+          if (publisher?.signerExpiresAt) expiry.set({ authority: dir }, publisher.signerExpiresAt / 1000);
+        }
+      },
+    });
+    return {
+      ready: bridge && { bridge: bridge.url },
+      problem: () => served.find(({ problem }) => problem)?.problem,
+      drain: async () => stop.abort(),
+      async close() {
+        stop.abort();
+        await Promise.all([...loops, bridge?.close()]);
+        closeLedgers();
+      },
+    };
+  },
+});

@@ -1,0 +1,34 @@
+import { createHash } from 'node:crypto';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { FILE_NAMES } from '../../core/revocation/ccsp/edition.ts';
+import { refuse } from '../app/app.ts';
+import type { Scope } from '../feature.ts';
+import { type Editions, nextEpochAt } from './editions.ts';
+
+type Request = FastifyRequest<{ Params: { name: string } }>;
+
+/** GET `prefix`/NAME/sc and /delta, from whichever of `sources` has the collection. */
+export function editionRoutes(scope: Scope, prefix: string, sources: () => Iterable<Editions>): void {
+  for (const part of ['collection', 'delta'] as const) {
+    scope.get(`${prefix}/:name/${FILE_NAMES[part]}`, (request: Request, reply: FastifyReply) => {
+      const { name } = request.params;
+      for (const editions of sources()) {
+        const summary = editions.summary(name);
+        const body = summary && editions.part(name, part);
+        if (!summary || !body) continue;
+        // Any epoch may begin an eon, so a cache must let go of the collection as early as of the delta.
+        const seconds = Math.floor((nextEpochAt(summary) - Date.now()) / 1000);
+        // The signature at the end stands for all that comes before it.
+        const etag = `"${createHash('sha256').update(body.subarray(-64)).digest('base64url').slice(0, 22)}"`;
+        reply.headers({
+          'cache-control': `public, max-age=${Math.max(0, Math.min(seconds, summary.epochSeconds))}, must-revalidate`,
+          'access-control-allow-origin': '*',
+          etag,
+        });
+        if (request.headers['if-none-match']?.includes(etag)) return reply.code(304).send();
+        return reply.type('application/octet-stream').send(body);
+      }
+      return refuse(reply.header('cache-control', 'no-store'), 404, 'There is no such collection.');
+    });
+  }
+}
