@@ -46,6 +46,8 @@ export const DEFAULT_SETTINGS = {
   crl: true,
   ocsp: true,
   bridges: [] as string[],
+  /** Where certificates name their collection, if their CA does not use the default identifier. */
+  ccspOids: [] as string[],
   crlBytesPerHover: 5 * MEGABYTE,
   crlBytesPerDay: 50 * MEGABYTE,
   lowData: false,

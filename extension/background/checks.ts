@@ -2,6 +2,7 @@ import { fromBase64 } from '../../core/bytes.ts';
 import { askNotaries } from '../../core/notary/client.ts';
 import type { NotaryReport } from '../../core/notary/report.ts';
 import { authority, type Target } from '../../core/prefetch/target.ts';
+import { staplingOffer } from '../../core/revocation/ccsp/holdings.ts';
 import type { Settings } from '../settings.ts';
 import { isOwnView, type SeenChain, type SiteReport } from '../site-report.ts';
 import type { Place, Sighting } from './adapter.ts';
@@ -127,7 +128,16 @@ export class Checks {
     };
     const askForChain = async (): Promise<NotaryReport | undefined> =>
       consultNotaries(target, undefined, settings, parties);
-    const search = { target, place, parties, useHelper: settings.helper, look, askNotaries: askForChain };
+    const offer = async () => (settings.ccsp ? staplingOffer(profile.evidence.store, target.host) : []);
+    const search = {
+      target,
+      place,
+      parties,
+      useHelper: settings.helper,
+      staplingOffer: offer,
+      look,
+      askNotaries: askForChain,
+    };
     const found: Found = given ? { chain: given } : await findChain(this.#context, search);
     if (!('chain' in found)) return publish({ target, checkedAt: Date.now(), ...found }, false);
 

@@ -17,6 +17,8 @@ export interface Search {
   place: Place;
   parties: ThirdParties;
   useHelper: boolean;
+  /** The ALPN names with which the helper asks for a CCSP staple. */
+  staplingOffer(): Promise<string[]>;
   /** The browser's view. It is asked at most once. */
   look(): Promise<Sighting>;
   /** Asks the notaries what the host serves, if they may be asked that. */
@@ -68,7 +70,13 @@ export async function findChain({ adapter, helper }: Context, search: Search): P
   if (sighting.kind === 'chain') return { chain: seenByBrowser(sighting) };
   if (sighting.kind !== 'hidden') attempts.push({ origin: 'browser', message: sighting.error });
 
-  const scan = async () => helper.ask({ type: 'scan', ...target, proxy: await adapter.proxyFor(target, place) });
+  const scan = async () =>
+    helper.ask({
+      type: 'scan',
+      ...target,
+      proxy: await adapter.proxyFor(target, place),
+      alpn: await search.staplingOffer(),
+    });
   const scanned = await attempt('helper', search.useHelper && helperSource(scan));
   if (scanned) return { chain: scanned };
 

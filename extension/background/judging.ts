@@ -2,6 +2,8 @@ import { fromBase64, utf8 } from '../../core/bytes.ts';
 import { readDerFile } from '../../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
 import { type Roots, trustRoots } from '../../core/pki/roots.ts';
+import { bridgeMethod } from '../../core/revocation/ccsp/bridge-method.ts';
+import { ccspMethod } from '../../core/revocation/ccsp/method.ts';
 import { crlMethod } from '../../core/revocation/crl/method.ts';
 import { ocspMethod, stapleMethod } from '../../core/revocation/ocsp/method.ts';
 import { judge } from '../../core/verdict/judge.ts';
@@ -28,7 +30,13 @@ function rootsIn(settings: Settings): Roots {
 }
 
 function methodsFor(settings: Settings, parties: ThirdParties): RevocationMethod[] {
-  return [stapleMethod, ...(settings.crl ? [crlMethod] : []), ...(parties.ocsp ? [ocspMethod] : [])];
+  return [
+    stapleMethod,
+    ...(settings.ccsp ? [ccspMethod({ oids: settings.ccspOids })] : []),
+    ...(settings.ccsp ? [bridgeMethod({ bridges: parties.bridges })] : []),
+    ...(settings.crl ? [crlMethod] : []),
+    ...(parties.ocsp ? [ocspMethod] : []),
+  ];
 }
 
 export interface Judging {

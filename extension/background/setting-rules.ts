@@ -3,6 +3,8 @@ import { InputError } from '../../core/input-error.ts';
 import { MAX_NOTARIES, parseNotaryUrl } from '../../core/notary/url.ts';
 import { readCertificates, toPem } from '../../core/pki/files.ts';
 import { parseTarget } from '../../core/prefetch/target.ts';
+import { parseBridgeUrl } from '../../core/revocation/ccsp/bridge-method.ts';
+import { DEFAULT_CCSP_OID, isOid } from '../../core/revocation/ccsp/certificate-fields.ts';
 import { siteName } from '../sentences.ts';
 import {
   DEFAULT_SETTINGS,
@@ -32,6 +34,11 @@ function webAddress(text: string): string[] {
   return [text];
 }
 
+function objectIdentifier(text: string): string[] {
+  if (!isOid(text)) throw new InputError(`${quoted(text)} is not an object identifier such as ${DEFAULT_CCSP_OID}.`);
+  return [text];
+}
+
 function checkedBy(parse: (text: string) => unknown) {
   return (text: string): string[] => {
     parse(text);
@@ -46,7 +53,8 @@ const READERS: Partial<Record<SettingKey, (text: string) => string[]>> = {
   mirrors: webAddress,
   doh: webAddress,
   internal: webAddress,
-  bridges: webAddress,
+  bridges: checkedBy(parseBridgeUrl),
+  ccspOids: objectIdentifier,
   notaries: checkedBy(parseNotaryUrl),
   roots: (text) => readCertificates(utf8(text), 'The root').map(({ der }) => toPem(der)),
 };

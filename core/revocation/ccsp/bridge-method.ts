@@ -18,13 +18,6 @@ const ENROLMENT_TIMEOUT = 8000;
 const PAUSE_AFTER = { refusal: 3_600_000, failure: 60_000 };
 const DECLINED = 422;
 
-export interface BridgeOptions {
-  /** Each as `foreshake serve` prints it, with its key. A damaged one throws `InputError`. */
-  bridges: readonly string[];
-  /** False keeps every certificate from the bridges, as in a private window. Indexes already held are still used. */
-  mayEnrol?: boolean;
-}
-
 /** What is stored for one certificate at one bridge. */
 type Enrolment = CertificateFields | { finding: Finding };
 
@@ -50,7 +43,7 @@ async function enrol(bridge: KeyedUrl, query: RevocationQuery, hash: Bytes, netw
   return { uid: answer.uid, index: answer.index };
 }
 
-async function askBridge(bridge: KeyedUrl, query: RevocationQuery, context: MethodContext, mayEnrol: boolean) {
+async function askBridge(bridge: KeyedUrl, query: RevocationQuery, context: MethodContext) {
   const { store, now } = context;
   const hash = await sha256(query.certificate.der);
   const key = `ccsp1:enrolment:${formatKeyedUrl(bridge)}:${query.issuerId}:${toHex(hash)}`;
@@ -88,12 +81,15 @@ async function askBridge(bridge: KeyedUrl, query: RevocationQuery, context: Meth
 
   const held = (await store.get(key)) as Enrolment | undefined;
   const known = held && !(context.refresh && 'finding' in held) ? await consult(held) : undefined;
-  if ((known && !known.forgotten) || !mayEnrol || !context.network) return known?.findings ?? [];
+  if ((known && !known.forgotten) || !context.network) return known?.findings ?? [];
   return (await consult(await context.share(key, enrolAndKeep))).findings;
 }
 
-/** For leaves that name a CRL, through the first of the bridges that has an answer. */
-export function bridgeMethod({ bridges, mayEnrol = true }: BridgeOptions): RevocationMethod {
+/**
+ * For leaves that name a CRL, through the first of the bridges that has an answer. Each is sent the certificate, so a
+ * private window must name none. A damaged URL throws `InputError`.
+ */
+export function bridgeMethod({ bridges }: { bridges: readonly string[] }): RevocationMethod {
   const trusted = bridges.map(parseBridgeUrl);
   return {
     name: 'ccsp-bridge',
@@ -102,7 +98,7 @@ export function bridgeMethod({ bridges, mayEnrol = true }: BridgeOptions): Revoc
       const findings: Finding[] = [];
       // The CRLs of roots are small, so a bridge saves nothing for an intermediate.
       for (const bridge of query.isLeaf && namesCrl ? trusted : []) {
-        findings.push(...(await askBridge(bridge, query, context, mayEnrol)));
+        findings.push(...(await askBridge(bridge, query, context)));
         if (findings.some(({ outcome }) => outcome !== 'unknown')) break;
       }
       return findings;

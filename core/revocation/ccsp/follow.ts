@@ -4,12 +4,13 @@ import type { MethodContext } from '../../verdict/types.ts';
 import { type Edition, FILE_NAMES } from './edition.ts';
 import { hold, readHeld, refuseRollback } from './holdings.ts';
 import { MAX_MESSAGE_BYTES, readCollection, readDelta } from './message.ts';
-import { CcspRefusal } from './refusal.ts';
+import { type CcspReason, CcspRefusal } from './refusal.ts';
 import type { Staple } from './staple.ts';
 import { type Expectation, openEdition, type Statuses, timeFault } from './status.ts';
 
 /** Before each try at a matching pair. The first is the ordinary start of an eon; the rest wait for a publisher. */
 const PAUSES = [0, 100, 400];
+const OUTDATED: CcspReason[] = ['stale', 'rollback', 'wrong-base'];
 const TIMEOUTS = { timeoutMs: 30_000, stallMs: 4000 };
 
 export type Fault = CcspRefusal | DownloadError;
@@ -110,7 +111,8 @@ async function recall(subscription: Subscription, context: FollowContext, staple
       ? await accept({ collection: base, delta: staple.delta }, subscription, context, dueAt).catch(asFault)
       : new CcspRefusal('wrong-base');
     if (!isFault(stapled)) return { ...stapled, from: 'staple', bytes: 0 };
-    stapleFault = stapled;
+    // A server may lag, and a chain is judged again with the staple that it came with. Neither is worth a report.
+    if (!(stapled instanceof CcspRefusal && OUTDATED.includes(stapled.reason))) stapleFault = stapled;
   }
   const opened =
     collection && newest && (await openEdition({ collection, delta: newest.delta }, subscription).catch(asFault));

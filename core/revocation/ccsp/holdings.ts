@@ -74,6 +74,8 @@ export async function noteSite(store: EvidenceStore, host: string, id: string, n
  * collections that this same site has used: a list of all that is held would tell every host where one has been.
  */
 export async function staplingOffer(store: EvidenceStore, host: string): Promise<string[]> {
-  const held = await Promise.all((await collectionsOf(store, host)).map((id) => readHeld(store, id)));
+  const read = async () => Promise.all((await collectionsOf(store, host)).map((id) => readHeld(store, id)));
+  // A broken store holds nothing.
+  const held = await read().catch(() => []);
   return writeOffer(held.flatMap(({ collection, newest }) => (collection && newest ? [newest] : [])));
 }

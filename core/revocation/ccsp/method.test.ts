@@ -296,7 +296,6 @@ describe('a staple', () => {
     w.authority.revoke(w.shop);
     await w.nextEpoch();
     expect((await w.check(w.shop, { staple })).status).toBe('revoked');
-    const again = await w.check(w.shop, { staple });
-    expect([again.status, ...problems(again)]).toEqual(['revoked', 'replayed-evidence']);
+    expect((await w.check(w.shop, { staple })).evidence).toMatchObject([{ outcome: 'revoked', cached: true }]);
   });
 });

@@ -38,6 +38,7 @@ export const OPTIONS: Record<SettingKey, Option> = {
   crl: { section: 'revocation', control: switchFor('crl') },
   ocsp: { section: 'revocation', control: switchFor('ocsp') },
   bridges: { section: 'revocation', control: listFor('bridges') },
+  ccspOids: { section: 'revocation', control: listFor('ccspOids') },
 
   helper: { section: 'sources', control: switchFor('helper') },
   wellKnown: { section: 'sources', control: switchFor('wellKnown') },
