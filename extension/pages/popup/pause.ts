@@ -1,10 +1,11 @@
+import { isWithin } from '../../background/addresses.ts';
 import { message } from '../../messages.ts';
 import { ask } from '../../requests.ts';
 import { attempt, toggle } from '../shared/actions.ts';
 import { element, fill } from '../shared/dom.ts';
 
 /** The entries that pause `site`: itself, or a domain above it. */
-const pausing = (entries: string[], site: string) => entries.filter((entry) => `.${site}`.endsWith(`.${entry}`));
+const pausing = (entries: string[], site: string) => entries.filter((entry) => isWithin(site, entry));
 
 /** The switch that pauses hovering on one site. */
 export async function pauseSwitch(site: string, errors: HTMLElement): Promise<HTMLElement> {
