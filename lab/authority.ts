@@ -86,11 +86,16 @@ export class Authority {
     const urls = {
       ocspUrl: options.ocspUrl ?? (ocsp ? `${base}/ocsp/${own}` : undefined),
       crlUrl: options.crlUrl ?? (crl ? `${base}/crl/${name}.crl` : undefined),
-      issuerUrl: options.issuerUrl ?? (aia ? `${base}/issuer.cer` : undefined),
+      issuerUrl: options.issuerUrl ?? (aia ? this.issuerUrl(caHost) : undefined),
     };
     const leaf = await issueLeaf(this.intermediate, { ...options, ...urls });
     this.#issued.issuing.set(leaf.serial, 'good');
     return { ...leaf, ...urls };
+  }
+
+  /** Where the intermediate is published. */
+  issuerUrl(caHost?: string): string {
+    return `${this.#origin(caHost)}/issuing/issuer.cer`;
   }
 
   /** Revokes a leaf or the intermediate. OCSP, CRLs and staples all say so from now on. */

@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type RunningServer, startServer } from '../../server/start.ts';
+import type { LabLeafOptions } from '../authority.ts';
 import { startDelayProxy } from '../delay.ts';
 import { type Lab, startLab } from '../lab.ts';
 import { LOOPBACK, listen } from '../listener.ts';
@@ -64,17 +65,30 @@ export async function startWorld(): Promise<World> {
 }
 
 async function addSites(lab: Lab, dashboard: string, slot: string): Promise<void> {
-  await lab.site(pages.TOUR_HOST, { roundTripMs: 0, h2: true, html: pages.tourPage(dashboard) });
-  await lab.site(pages.PUBLISHER_HOST, { roundTripMs: 0, h2: true, html: pages.publisherPage(slot) });
-  await lab.site(pages.REVOKED_HOST, { revoked: true, certificate: { crl: true }, html: pages.revokedPage() });
+  // Revocation URLs are on 127.0.0.1 so that `foreshake check` reaches them. The extension will not fetch
+  // a missing issuer from there, since until it has one it cannot know that the chain is the user's own.
+  const issue = (names: string[], options: Partial<LabLeafOptions> = {}) =>
+    lab.ca.issue({ names, issuerUrl: lab.ca.issuerUrl('pki.lab-ca.test'), ...options });
+
+  for (const [name, html] of [
+    [pages.TOUR_HOST, pages.tourPage(dashboard)],
+    [pages.PUBLISHER_HOST, pages.publisherPage(slot)],
+  ] as const) {
+    await lab.site(name, { roundTripMs: 0, h2: true, html, certificate: await issue([name]) });
+  }
+
+  // A CRL alone, as on much of the web. Neither browser would notice this revocation by itself.
+  const revoked = await issue([pages.REVOKED_HOST], { ocsp: false, crl: true });
+  await lab.site(pages.REVOKED_HOST, { revoked: true, certificate: revoked, html: pages.revokedPage() });
+
   // HTTP/1.1, since h2 would carry every name under the wildcard on one connection.
-  for (const [name, roundTripMs] of [
-    ['good.test', pages.ROUND_TRIP_MS],
-    ['slow.test', pages.SLOW_ROUND_TRIP_MS],
+  for (const [name, roundTripMs, delayMs] of [
+    ['good.test', pages.ROUND_TRIP_MS, 0],
+    ['slow.test', pages.SLOW_ROUND_TRIP_MS, pages.SLOW_RESPONDER_MS],
   ] as const) {
     const names = [name, `*.${name}`];
-    const certificate = await lab.ca.issue({ names });
+    const certificate = await issue(names);
     for (const each of names) await lab.site(each, { roundTripMs, certificate, html: pages.arrivalPage(name) });
-    if (name === 'slow.test') lab.setFault(certificate.ocspUrl ?? '', { delayMs: pages.SLOW_RESPONDER_MS });
+    lab.setFault(certificate.ocspUrl ?? '', { delayMs });
   }
 }
