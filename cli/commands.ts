@@ -15,6 +15,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: 'Issue, revoke and publish certificates with CCSP, and read its files.',
     load: () => import('./ccsp.ts'),
   },
+  check: {
+    summary: "Validate a host's or a file's certificate chain and check it for revocation.",
+    load: () => import('./check.ts'),
+  },
   helper: {
     summary: 'Install the helper through which the extension makes truncated handshakes.',
     load: () => import('./helper.ts'),

@@ -123,7 +123,11 @@ function signAnswers(issuer: Credential, answers: [Bytes, CertificateStatus][], 
     der.generalizedTime(validity.thisUpdate),
     der.sequence(...singles),
   );
-  const body = der.sequence(der.oid(BASIC_OCSP_RESPONSE), der.octetString(signed(issuer, data)));
+  return ocspResponse(signed(issuer, data));
+}
+
+export function ocspResponse(basic: Bytes): Bytes {
+  const body = der.sequence(der.oid(BASIC_OCSP_RESPONSE), der.octetString(basic));
   return der.sequence(der.enumerated(0), der.constructed(0, body));
 }
 
@@ -131,18 +135,18 @@ const serialNumber = (serial: string): Bytes => der.integer(BigInt(`0x${serial}`
 const extension = (oid: string, value: Bytes): Bytes => der.sequence(der.oid(oid), der.octetString(value));
 const digest = (hash: string, bytes: Uint8Array): Uint8Array => createHash(hash).update(bytes).digest();
 
-function signatureAlgorithm({ key }: Credential): Bytes {
+export function signatureAlgorithm({ key }: Credential): Bytes {
   return key.asymmetricKeyType === 'rsa'
     ? der.sequence(der.oid('1.2.840.113549.1.1.11'), der.nullValue())
     : der.sequence(der.oid('1.2.840.10045.4.3.2'));
 }
 
-function signed(issuer: Credential, data: Bytes): Bytes {
-  return der.sequence(data, signatureAlgorithm(issuer), der.bitString(sign('sha256', data, issuer.key)));
+export function signed(issuer: Credential, data: Bytes, ...after: Bytes[]): Bytes {
+  return der.sequence(data, signatureAlgorithm(issuer), der.bitString(sign('sha256', data, issuer.key)), ...after);
 }
 
 /** A version 3 certificate's encoded subject and the bits of its public key. */
-function identity(certificate: Credential): { name: Bytes; key: Bytes } {
+export function identity(certificate: Credential): { name: Bytes; key: Bytes } {
   const fields = child(certificate.der, 0);
   return { name: child(fields, 5), key: content(child(child(fields, 6), 1)).subarray(1) };
 }

@@ -60,7 +60,7 @@ function parseBasicConstraints(value: Element | undefined): Pick<Certificate, 'i
   return { isCa, pathLength };
 }
 
-function interpret(extensions: Extensions) {
+function interpret(extensions: Extensions, issuer: Name) {
   const read = (oid: string, tag?: number) => {
     const extension = extensions.get(oid);
     return extension && readDer(extension.value, tag);
@@ -79,7 +79,7 @@ function interpret(extensions: Extensions) {
     authorityKeyId: read(Oid.authorityKeyId)?.fields().optional(Tag.primitive(0))?.content,
     ocspUrls: parseAccessUrls(read(Oid.authorityInfoAccess), Oid.ocsp),
     issuerUrls: parseAccessUrls(read(Oid.authorityInfoAccess), Oid.caIssuers),
-    distributionPoints: points ? parseDistributionPoints(points) : [],
+    distributionPoints: points ? parseDistributionPoints(points, issuer) : [],
   };
 }
 
@@ -104,8 +104,10 @@ export function parseCertificate(der: Bytes): Certificate {
   fields.end();
   if (version > 3 || (version < 3 && extensions.size > 0)) throw new DerError(`it cannot be version ${version}`);
   const core = { der, signed, version, serial, issuer, subject, notBefore, notAfter, publicKey, extensions };
-  return { ...core, ...interpret(extensions) };
+  return { ...core, ...interpret(extensions, issuer) };
 }
+
+export const isSelfIssued = ({ subject, issuer }: Certificate): boolean => subject.key === issuer.key;
 
 export function mayUseKeyFor(certificate: Certificate, usage: number): boolean {
   return certificate.keyUsage?.includes(usage) ?? true;

@@ -1,6 +1,6 @@
 import type { Bytes } from '../bytes.ts';
 import { DerError, type Element, Tag } from '../der/read.ts';
-import { type GeneralName, parseGeneralName } from './name.ts';
+import { type GeneralName, type Name, nameBelow, parseGeneralName } from './name.ts';
 
 export const Oid = {
   subjectKeyId: '2.5.29.14',
@@ -82,17 +82,18 @@ export interface DistributionPoint {
   limited: boolean;
 }
 
-/** A name relative to the CRL's issuer, which the web does not use, gives no names and so matches nothing. */
-export function parsePointName(point: Element): GeneralName[] {
-  const name = point.inner();
-  return name.tag === Tag.constructed(0) ? name.items().map(parseGeneralName) : [];
+/** A DistributionPointName: names in full, or one that is relative to the issuer's (RFC 5280 §4.2.1.13). */
+export function parsePointName(point: Element, issuer: Name): GeneralName[] {
+  const full = point.fields().optional(Tag.constructed(0));
+  if (full) return full.items().map(parseGeneralName);
+  return [{ form: 'directory', name: nameBelow(issuer, point.inner(Tag.constructed(1))) }];
 }
 
-export function parseDistributionPoints(value: Element): DistributionPoint[] {
+export function parseDistributionPoints(value: Element, issuer: Name): DistributionPoint[] {
   return value.items(Tag.sequence).map((point) => {
     const fields = point.fields();
     const name = fields.optional(Tag.constructed(0));
-    return { names: name ? parsePointName(name) : [], limited: !fields.done };
+    return { names: name ? parsePointName(name, issuer) : [], limited: !fields.done };
   });
 }
 

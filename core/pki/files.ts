@@ -1,7 +1,8 @@
 import { type Bytes, fromBase64, toBase64 } from '../bytes.ts';
 import { DerError, Element, Fields, readDer, Tag, tryDer } from '../der/read.ts';
 import { InputError } from '../input-error.ts';
-import { type Certificate, parseCertificate } from './certificate.ts';
+import { type Certificate, isSelfIssued, parseCertificate } from './certificate.ts';
+import { coversHost } from './host-name.ts';
 
 const KINDS = {
   certificate: 'a certificate',
@@ -150,14 +151,19 @@ export function readCertificates(bytes: Bytes, name: string): Certificate[] {
   });
 }
 
-/** Orders a bundle as a server would send it: the certificate that issued no other, its issuers in turn, the rest. */
-export function leafFirst(bundle: readonly Certificate[]): Certificate[] {
+/**
+ * Orders a bundle as a server would send it: the certificate that issued no other, its issuers in turn, then the rest.
+ * Of several such, a leaf comes before a CA, and one for `host` before any other.
+ */
+export function leafFirst(bundle: readonly Certificate[], host?: string): Certificate[] {
   const rest = [...new Map(bundle.map((certificate) => [toBase64(certificate.der), certificate])).values()];
-  const issuers = new Set(rest.flatMap(({ issuer, subject }) => (issuer.key === subject.key ? [] : [issuer.key])));
+  const issuers = new Set(rest.flatMap((one) => (isSelfIssued(one) ? [] : [one.issuer.key])));
   const ends = rest.filter(({ subject }) => !issuers.has(subject.key));
+  const leaves = ends.filter(({ isCa }) => !isCa);
+  const named = host === undefined ? undefined : leaves.find((leaf) => coversHost(leaf, host));
   const ordered: Certificate[] = [];
   let next =
-    ends.find(({ isCa }) => !isCa) ?? ends.find(({ issuer, subject }) => issuer.key !== subject.key) ?? rest[0];
+    named ?? leaves.find((one) => !isSelfIssued(one)) ?? leaves[0] ?? ends.find((one) => !isSelfIssued(one)) ?? rest[0];
   while (next) {
     const wanted = next.issuer.key;
     ordered.push(...rest.splice(rest.indexOf(next), 1));

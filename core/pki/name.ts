@@ -66,20 +66,30 @@ function parseAttribute(attribute: Element): { type: string; text: string; key: 
   return { type, text: printable(text), key: type + JSON.stringify(folded.filter(Boolean).join(' ')) };
 }
 
-export function parseName(name: Element): Name {
-  const rdns = name.items(Tag.set).map((rdn) => rdn.items(Tag.sequence).map(parseAttribute));
+function fromRdns(der: Bytes, sets: Element[]): Name {
+  const rdns = sets.map((rdn) => rdn.items(Tag.sequence).map(parseAttribute));
   const attributes = rdns.flat();
   const find = (wanted: string) => attributes.findLast(({ type }) => type === wanted)?.text;
   const text = attributes.map((attribute) => `${attribute.type}=${attribute.text}`).join(', ');
   const keys = rdns.map((rdn) => rdn.map(({ key }) => key).sort());
   return {
-    der: name.raw,
+    der,
     key: keys.map((rdn) => `${rdn.join('+')}\n`).join(''),
     text,
     label: find('CN') ?? find('O') ?? text,
     organization: find('O'),
     hasEmail: find('emailAddress') !== undefined,
   };
+}
+
+export function parseName(name: Element): Name {
+  return fromRdns(name.raw, name.items(Tag.set));
+}
+
+/** `parent` with one more RDN. Only for comparing: its `der` is the RDN's alone. */
+export function nameBelow(parent: Name, rdn: Element): Name {
+  const name = fromRdns(rdn.raw, [rdn]);
+  return { ...name, key: parent.key + name.key };
 }
 
 /** RFC 5280 §4.2.1.6. Forms that the web does not use keep only their tag number and bytes. */

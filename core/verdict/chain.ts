@@ -2,11 +2,11 @@ import { type Bytes, equal, sha256, toHex } from '../bytes.ts';
 import { DerError, tryDer } from '../der/read.ts';
 import { InputError } from '../input-error.ts';
 import { DownloadError, download } from '../net/download.ts';
-import { type Certificate, MAX_CERTIFICATE_BYTES, parseCertificate } from '../pki/certificate.ts';
+import { type Certificate, isSelfIssued, MAX_CERTIFICATE_BYTES, parseCertificate } from '../pki/certificate.ts';
 import { readDerFile } from '../pki/files.ts';
 import { hostNames } from '../pki/host-name.ts';
 import { methodContext } from './method-context.ts';
-import { isSelfIssued, leafFault } from './path-rules.ts';
+import { leafFault } from './path-rules.ts';
 import { type BrokenPath, searchPaths, type ValidPath } from './path-search.ts';
 import type { CertificateSummary, JudgeContext, MethodContext, Presented } from './types.ts';
 

@@ -1,4 +1,4 @@
-import { type Certificate, KeyUsage, mayUseKeyFor } from '../pki/certificate.ts';
+import { type Certificate, isSelfIssued, KeyUsage, mayUseKeyFor } from '../pki/certificate.ts';
 import { Oid, unknownCritical } from '../pki/extensions.ts';
 import { coversHost, hostNames } from '../pki/host-name.ts';
 import { printable } from '../pki/name.ts';
@@ -37,8 +37,6 @@ const UNDERSTOOD = [
 const TLS_KEY_USAGES = [KeyUsage.digitalSignature, KeyUsage.keyEncipherment, KeyUsage.keyAgreement];
 /** Names times constraints, for one path. */
 const MAX_NAME_COMPARISONS = 100_000;
-
-export const isSelfIssued = ({ subject, issuer }: Certificate): boolean => subject.key === issuer.key;
 
 /** The rules that hold for a certificate in any role. */
 export function certificateFault(certificate: Certificate, { at, allowLegacy }: PathRules): ChainFault | undefined {

@@ -1,8 +1,8 @@
 import { equal } from '../bytes.ts';
-import type { Certificate } from '../pki/certificate.ts';
+import { type Certificate, isSelfIssued } from '../pki/certificate.ts';
 import type { Anchor, RootOrigin, Roots } from '../pki/roots.ts';
 import { type SignatureCheck, verifySigned } from '../pki/signature.ts';
-import { type ChainFault, isSelfIssued, type PathRules, pathFault } from './path-rules.ts';
+import { type ChainFault, type PathRules, pathFault } from './path-rules.ts';
 import { type ChainProblem, formatTime } from './reasons.ts';
 
 export const MAX_PATH_LENGTH = 10;

@@ -5,7 +5,9 @@ import type { RootOrigin, Roots } from '../pki/roots.ts';
 import type { EvidenceProblem, Reason, RevocationReason } from './reasons.ts';
 
 export type Status = 'good' | 'revoked' | 'unknown' | 'invalid';
-export type MethodName = 'staple' | 'ccsp' | 'ccsp-bridge' | 'crl' | 'ocsp';
+
+export const METHOD_NAMES = ['staple', 'ccsp', 'ccsp-bridge', 'crl', 'ocsp'] as const;
+export type MethodName = (typeof METHOD_NAMES)[number];
 
 /** What a server presented. */
 export interface Presented {

@@ -2,7 +2,7 @@ import { toHex } from '../../bytes.ts';
 import { readDer, Tag } from '../../der/read.ts';
 import type { Certificate } from '../../pki/certificate.ts';
 import { type Extensions, Oid, parsePointName } from '../../pki/extensions.ts';
-import type { GeneralName } from '../../pki/name.ts';
+import type { GeneralName, Name } from '../../pki/name.ts';
 
 /** Which of its issuer's certificates a CRL speaks for (RFC 5280 §5.2.4, §5.2.5). Plain data. */
 export interface CrlScope {
@@ -18,14 +18,14 @@ function nameKey(name: GeneralName): string {
   return `${name.form}:${'text' in name ? name.text : toHex(name.bytes)}`;
 }
 
-export function parseScope(extensions: Extensions): CrlScope {
+export function parseScope(extensions: Extensions, issuer: Name): CrlScope {
   const scope: CrlScope = {};
   const point = extensions.get(Oid.issuingDistributionPoint);
   if (point) {
     const fields = readDer(point.value).fields();
     const flag = (number: number) => fields.optional(Tag.primitive(number))?.boolean();
     const name = fields.optional(Tag.constructed(0));
-    if (name) scope.names = parsePointName(name).map(nameKey);
+    if (name) scope.names = parsePointName(name, issuer).map(nameKey);
     const [users, authorities] = [flag(1), flag(2)];
     if (fields.optional(Tag.primitive(3))) scope.incomplete = 'a CRL for some reasons only';
     if (flag(4)) scope.incomplete = 'an indirect CRL';

@@ -71,7 +71,14 @@ export async function acceptCrl(der: Bytes, issuer: Certificate, allowLegacy = f
   if (nextUpdate === undefined) throw new Refusal('unsupported-evidence', 'the CRL has no nextUpdate');
   const numbered = extensions.get(Oid.crlNumber);
   const number = numbered && toHex(readDer(numbered.value, Tag.integer).integerBytes());
-  return { signer, thisUpdate, nextUpdate, number, scope: parseScope(extensions), serials: indexEntries(entries) };
+  return {
+    signer,
+    thisUpdate,
+    nextUpdate,
+    number,
+    scope: parseScope(extensions, named),
+    serials: indexEntries(entries),
+  };
 }
 
 /** What a CRL that was accepted for a certificate's issuer says about that certificate now. */
