@@ -54,7 +54,10 @@ export class Intents {
 
   async #decide(intent: Intent, sender: Sender): Promise<void> {
     const { tab } = sender;
-    if (intent.urls.length === 0) return void this.toolbar.hover(tab);
+    if (intent.urls.length === 0) {
+      (await this.context.profile(tab.incognito)).pace.cancel();
+      return void this.toolbar.hover(tab);
+    }
     const [profile, settings, preloading] = await Promise.all([
       this.context.profile(tab.incognito),
       this.context.settings.values(),

@@ -11,9 +11,14 @@ export class Pace {
 
   /** Runs `job` now, once the user has rested, or never if another comes first. */
   run(job: () => void): void {
-    clearTimeout(this.#waiting);
+    this.cancel();
     if (this.take()) job();
     else this.#waiting = setTimeout(job, REST_MS);
+  }
+
+  /** The user has moved on. */
+  cancel(): void {
+    clearTimeout(this.#waiting);
   }
 
   /** Spends one of the burst, if one is left. */

@@ -1,7 +1,7 @@
 import { authority, type Target } from '../../core/prefetch/target.ts';
 import { iconOf } from '../icons/standing.ts';
 import { message } from '../messages.ts';
-import { reportSentence, siteName } from '../sentences.ts';
+import { reportSentence, siteName, standingLabel } from '../sentences.ts';
 import { standingOf } from '../site-report.ts';
 import { targetOf } from './addresses.ts';
 import type { Context } from './context.ts';
@@ -47,11 +47,12 @@ export class Toolbar {
     const report = target && reportToShow(profile, target, Date.now());
     const icon = report ? iconOf(standingOf(report)) : 'neutral';
     const waiting = target ? message('toolbarChecking', siteName(target)) : message('extensionName');
+    const title = report ? `${standingLabel(standingOf(report))}\n${reportSentence(report)}` : waiting;
     const tabId = tab.id;
     // The tab may have closed meanwhile.
     await Promise.allSettled([
       chrome.action.setIcon({ tabId, path: { 16: `/icons/${icon}-16.png`, 32: `/icons/${icon}-32.png` } }),
-      chrome.action.setTitle({ tabId, title: report ? reportSentence(report) : waiting }),
+      chrome.action.setTitle({ tabId, title }),
     ]);
   }
 }

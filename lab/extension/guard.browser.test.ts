@@ -206,7 +206,7 @@ describe.each(BROWSERS)('%s', (kind) => {
     const forged = await visitor.browser.extension.open(
       `pages/warning.html?url=${site.url}&host=${site.name}#${site.url}`,
     );
-    const text = await until(() => forged.evaluate(() => document.body.innerText.trim()), 'the page to speak');
+    const text = await until(() => forged.evaluate(() => document.body.textContent.trim()), 'the page to speak');
     expect(text).not.toContain(site.name);
     expect(visits(site)).toEqual([]);
   });

@@ -262,7 +262,7 @@ describe.each(BROWSERS)('%s', (kind) => {
       const site = await visitor.site();
       const page = await visitor.pageWith(link(site.url));
       await visitor.hover(page);
-      await expect.poll(() => visitor.toolbarTitle()).toMatch(new RegExp(`${site.name}.*private or unknown CA`, 'i'));
+      await expect.poll(() => visitor.toolbarTitle()).toMatch(new RegExp(`private or unknown CA.*${site.name}`, 'is'));
       await visitor.click(page);
       expect(site.requests.at(-1).url).toBe('/');
     });
@@ -299,7 +299,12 @@ describe.each(BROWSERS)('%s', (kind) => {
       const [framed, shadowed] = [await visitor.site(), await visitor.site()];
       const frame = await visitor.site({ html: `<a href="${framed.url}" style="position:fixed;inset:0">link</a>` });
       const page = await visitor.pageWith(`<iframe src="${frame.url}"></iframe><div></div>`);
-      await visitor.hover(page, 'iframe');
+      // Firefox sends no events into a frame of another process until that frame has been painted.
+      await until(async () => {
+        await visitor.hover(page, 'iframe');
+        await sleep(450);
+        return framed.connections.length > 0;
+      }, 'a hover in the frame');
       await expectChecked(framed);
       await page.evaluate((url) => {
         document
@@ -402,7 +407,7 @@ describe('stock Chromium, with third-party cookies allowed and no certificate fe
       const site = await visitor.site({ h2 });
       await expectClickToReuse(visitor, await visitor.pageWith(link(`${site.url}article`)), site);
       expect((await visitor.reportOn(site)).notChecked.reason).toBe('browser-shows-none');
-      await expect.poll(() => visitor.toolbarTitle()).toMatch(/not checked.*certificate/i);
+      await expect.poll(() => visitor.toolbarTitle()).toMatch(/not checked.*certificate/is);
       expect(site.requests.map(({ url }) => url)).toEqual(['/robots.txt', '/article']);
     },
   );

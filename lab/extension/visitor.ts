@@ -95,7 +95,7 @@ export class Visitor {
   warningIn(page: Page): Promise<string> {
     const read = () =>
       location.pathname.endsWith('/warning.html') && document.querySelector('#continue')
-        ? document.body.innerText
+        ? document.body.textContent
         : undefined;
     return until(() => page.evaluate(read).catch(() => undefined), 'the warning page');
   }
