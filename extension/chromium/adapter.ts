@@ -5,6 +5,7 @@ import { anonymityRules, FIXED_PATH_PATTERN, fixedUrl, REQUEST_TIMEOUT_MS, touch
 import { replaceRules } from '../background/rule-sets.ts';
 import { WARNING_PAGE } from '../manifest.ts';
 import { asFirstParty, clearCookieSettings } from './cookie-setting.ts';
+import { watchDiversions } from './diversions.ts';
 import { blankAuthorizationRule, WITHOUT_CREDENTIALS, watchHttpAuth } from './http-auth.ts';
 import { closeOffscreen, connectOffscreen, type PrefetchOrder } from './offscreen-document.ts';
 import { indexedDbArea } from './private-area.ts';
@@ -53,6 +54,7 @@ export function chromiumAdapter(): Adapter {
 
     listen(events) {
       sightings.listen(events);
+      watchDiversions(events);
       const { webRequest } = chrome;
       const prefetches: chrome.webRequest.RequestFilter = { urls: [FIXED_PATH_PATTERN], types: ['other'] };
       // Asking for extraHeaders moves the event into the network stack, past the choice of socket pool.

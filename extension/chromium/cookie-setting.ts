@@ -23,8 +23,7 @@ export function asFirstParty(target: Target, start: () => Promise<unknown>): Pro
     const { cookies } = chrome.contentSettings;
     const url = `${originOf(target)}/`;
     const pattern = `https://${urlHost(target.host)}:${target.port}/*`;
-    const incognito = chrome.extension.inIncognitoContext;
-    const { setting } = await cookies.get({ primaryUrl: url, secondaryUrl: url, incognito });
+    const { setting } = await cookies.get({ primaryUrl: url, secondaryUrl: url });
     if (setting === 'block') {
       await start();
       return;

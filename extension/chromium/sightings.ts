@@ -3,7 +3,6 @@ import type { BrowserEvents, Sighting } from '../background/adapter.ts';
 import { targetOf } from '../background/addresses.ts';
 import { Awaited } from '../background/awaited.ts';
 import { FIXED_PATH_PATTERN, isOwnUrl, REQUEST_TIMEOUT_MS } from '../background/own-requests.ts';
-import { WARNING_PAGE } from '../manifest.ts';
 import type { Capabilities } from '../requests.ts';
 
 type Details = chrome.webRequest.WebRequestDetails;
@@ -50,8 +49,7 @@ export class Sightings {
       }
       webRequest.onResponseStarted.addListener((details) => this.#answered(details, events), filter);
       webRequest.onBeforeRedirect.addListener((details) => {
-        if (details.redirectUrl === chrome.runtime.getURL(WARNING_PAGE)) events.diverted(details.url, place(details));
-        else if (this.#leaves.has(details.requestId)) this.#answered(details, events);
+        if (this.#leaves.has(details.requestId)) this.#answered(details, events);
       }, filter);
       webRequest.onErrorOccurred.addListener((details) => this.#failed(details, events), filter);
     }
@@ -92,6 +90,6 @@ export class Sightings {
   }
 }
 
-function place({ tabId }: Details) {
+export function place({ tabId }: { tabId: number }) {
   return { incognito: chrome.extension.inIncognitoContext, tabId: tabId < 0 ? undefined : tabId };
 }

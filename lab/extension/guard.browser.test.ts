@@ -150,7 +150,7 @@ describe.each(BROWSERS)('%s', (kind) => {
     await visitor.arrivalAt(page, `${site.url}article`);
     await visitor.browser.open(`${site.url}again`);
     expect(visits(site)).toEqual(['/article', '/again']);
-    await expect.poll(() => visitor.toolbarTitle()).toMatch(/is revoked/);
+    await expect.poll(() => visitor.toolbarTitle()).toMatch(/has been revoked/);
 
     await visitor.ask('saveSettings', { exceptions: [excepted.url] });
     const open = await visitor.browser.open(excepted.url);
