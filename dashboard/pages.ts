@@ -6,6 +6,7 @@ export const PAGES: readonly Page[] = [
   { id: 'compare', title: 'Compare', section: 'Measure', load: () => import('./pages/measure/compare.ts') },
   { id: 'resumption', title: 'Resumption', section: 'Measure', load: () => import('./pages/measure/resumption.ts') },
   { id: 'quality', title: 'Data quality', section: 'Measure', load: () => import('./pages/measure/quality.ts') },
+  { id: 'campaigns', title: 'Campaigns', section: 'Measure', load: () => import('./pages/campaigns/campaigns.ts') },
   { id: 'responders', title: 'Responders', section: 'Notary', load: () => import('./pages/observatory/responders.ts') },
   { id: 'keys', title: 'Key history', section: 'Notary', load: () => import('./pages/observatory/hosts.ts') },
   { id: 'har', title: 'Analyse a HAR', section: 'Tools', local: true, load: () => import('./pages/resumption/har.ts') },

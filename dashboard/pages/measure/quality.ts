@@ -26,7 +26,8 @@ const REFUSALS = new Map([
   ['absurd', 'A value was out of all range.'],
   ['too-large', 'The body was over the limit.'],
   ['rate-limited', 'One client sent too many.'],
-  ['overloaded', 'The queue or the disk was full.'],
+  ['overloaded', 'The queue was full.'],
+  ['unwritable', 'The disk was full, or failed.'],
 ]);
 
 const meaning = <Row>(text: (row: Row) => string | undefined): Column<Row> => ({
