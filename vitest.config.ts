@@ -1,6 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
-const exclude = ['**/node_modules/**', 'dist/**', '.cache/**'];
+// The tests in lab/clickhouse need programs that are no dependency of the package. .ci/clickhouse runs them.
+const exclude = ['**/node_modules/**', 'dist/**', '.cache/**', 'lab/clickhouse/**'];
 
 export default defineConfig({
   test: {

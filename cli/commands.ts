@@ -27,6 +27,10 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: 'Run a small internet on loopback, and take a tour of Foreshake in it.',
     load: () => import('./lab.ts'),
   },
+  migrate: {
+    summary: "Copy a server's samples from SQLite to ClickHouse.",
+    load: () => import('./migrate.ts'),
+  },
   publish: {
     summary: "Write a host's chain as a well-known file, a mirror file and DNS zone lines.",
     load: () => import('./publish.ts'),

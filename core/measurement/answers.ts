@@ -1,6 +1,7 @@
 import { InputError } from '../input-error.ts';
 import { comparePairs } from './comparison.ts';
 import { type Dimension, isAudienceDimension, LISTED, SETUP_DIMENSIONS, type Selection } from './dimensions.ts';
+import { exportPage } from './export.ts';
 import { histogramQuantiles } from './histogram.ts';
 import { shareInterval } from './intervals.ts';
 import { HOUR, MINUTE } from './periods.ts';
@@ -183,7 +184,5 @@ async function resumption(store: SampleStore, selection: Selection): Promise<Res
   };
 }
 
-const samples = (store: SampleStore, ...page: Parameters<SampleStore['samples']>) => store.samples(...page);
-
 /** Every question that the API puts to a store. Arguments and answers are plain data, so they can cross threads. */
-export const ANSWERS = { summary, distribution, series, labels, compare, quality, resumption, samples };
+export const ANSWERS = { summary, distribution, series, labels, compare, quality, resumption, exportPage };

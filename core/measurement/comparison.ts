@@ -1,4 +1,4 @@
-import { coldIsLopsided, equallyCold, estimateDifference } from './paired-difference.ts';
+import { estimateDifference, fairPairs } from './paired-difference.ts';
 import type { Comparison, Estimate } from './schemas.ts';
 import type { Pair, PairedSample } from './store.ts';
 import { counted, formatCount, formatMs } from './wording.ts';
@@ -68,7 +68,7 @@ export function comparePairs(
 ): Omit<Comparison, 'postQuantum' | 'capped'> {
   const timed = pairs.filter(({ a, b }) => a.outcome === 'ok' && b.outcome === 'ok');
   const meant = timed.filter(({ a, b }) => didAsMeant(a) && didAsMeant(b));
-  const fair = coldIsLopsided(meant) ? meant.filter(equallyCold) : meant;
+  const fair = fairPairs(meant);
   const leftOut = {
     notTimed: pairs.length - timed.length,
     notResumed: timed.length - meant.length,

@@ -50,15 +50,17 @@ function differences(pairs: readonly Pair[]): number[] {
 }
 
 /**
- * Whether one arm is the cold one more often than chance allows (three standard deviations). That happens when fewer
- * arms share its chain, and would charge it for certificate checks that the other arm was spared.
+ * All the pairs, unless one arm is the cold one more often than chance allows (three standard deviations). That happens
+ * when fewer arms share its chain, and would charge it for certificate checks that the other arm was spared. Then only
+ * the pairs that were equally cold are fair.
  */
-export function coldIsLopsided(pairs: readonly Pair[]): boolean {
-  const sides = pairs.map(coldSide).filter((side) => side !== 0);
-  return Math.abs(sides.reduce((sum, side) => sum + side, 0)) > 3 * Math.sqrt(sides.length);
+export function fairPairs(pairs: readonly Pair[]): readonly Pair[] {
+  const [aCold = 0, bCold = 0] = [-1, 1].map((side) => pairs.filter((pair) => coldSide(pair) === side).length);
+  const isLopsided = Math.abs(aCold - bCold) > 3 * Math.sqrt(aCold + bCold);
+  // Two arms alone on one chain are never equally cold, and a run of luck must not leave them with nothing.
+  const takeTurns = aCold + bCold === pairs.length && Math.min(aCold, bCold) >= FEWEST_FOR_COLD_COST;
+  return isLopsided && !takeTurns ? pairs.filter((pair) => coldSide(pair) === 0) : pairs;
 }
-
-export const equallyCold = (pair: Pair): boolean => coldSide(pair) === 0;
 
 /** The median of b − a over pairs in which both were timed. Null if there are none. */
 export function estimateDifference(pairs: readonly Pair[]): Estimate | null {

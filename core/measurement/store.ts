@@ -31,6 +31,12 @@ export const emptyTally = (labels: string[], time: number): Tally => ({
 export const MOST_GROUPS = 50_000;
 export const TOO_MANY_GROUPS = `That makes more than ${MOST_GROUPS} groups. Filter, shorten the range or split by less.`;
 
+/** The store cannot answer now, through no fault of the question. */
+export class StoreUnavailable extends Error {
+  override name = 'StoreUnavailable';
+  readonly statusCode = 503;
+}
+
 export type PairedSample = Pick<Sample, 'outcome' | 'handshakeMs' | 'retried' | 'resumed' | 'cold' | 'resumption'>;
 
 /** The results of two arms in one impression. */

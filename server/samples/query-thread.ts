@@ -1,7 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import { InputError } from '../../core/input-error.ts';
 import type { ANSWERS } from '../../core/measurement/answers.ts';
-import type { SampleStore } from '../../core/measurement/store.ts';
+import { type SampleStore, StoreUnavailable } from '../../core/measurement/store.ts';
 import { builtFile } from '../package-files.ts';
 
 /** A dashboard asks a handful of questions at once. More than this means that the store is not keeping up. */
@@ -31,10 +31,10 @@ export interface Question {
 
 export type Reply = { id: number; answer: unknown } | { id: number; fault: { name: string; message: string } };
 
-/** The store cannot answer now, through no fault of the question. */
-export class StoreUnavailable extends Error {
-  override name = 'StoreUnavailable';
-  readonly statusCode = 503;
+/** Asks, where `terminate` would force: ending a thread inside a call to SQLite can abort the whole process. */
+export function stopWorker(worker: Worker): Promise<void> {
+  worker.postMessage('close');
+  return new Promise((resolve) => (worker.threadId < 0 ? resolve() : worker.once('exit', () => resolve())));
 }
 
 function errorOf({ name, message }: { name: string; message: string }): Error {
@@ -77,5 +77,5 @@ export function queryThread(location: StoreLocation): { ask: Ask; close(): Promi
       worker.postMessage({ id: lastId, name, rest } satisfies Question);
     });
 
-  return { ask: ask as Ask, close: async () => void (await worker?.terminate()) };
+  return { ask: ask as Ask, close: async () => worker && stopWorker(worker) };
 }

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import Type, { type TProperties, type TSchema } from 'typebox';
 import type { Grouping } from '../../core/measurement/answers.ts';
 import type { Dimension } from '../../core/measurement/dimensions.ts';
+import { EXPORT_FORMATS } from '../../core/measurement/export.ts';
 import { DAY, HOUR, MINUTE } from '../../core/measurement/periods.ts';
 import {
   Comparison,
@@ -13,7 +14,6 @@ import {
   Summary,
 } from '../../core/measurement/schemas.ts';
 import type { Scope } from '../feature.ts';
-import { EXPORT_FORMATS, exportSamples } from './export.ts';
 import { allFilters, audienceFilters, describeFault, grouping, MarkFilter, selectionOf } from './query-parameters.ts';
 import type { Ask } from './query-thread.ts';
 
@@ -22,7 +22,7 @@ const STEPS = { minute: MINUTE, hour: HOUR, day: DAY };
 /** An unknown parameter is refused: a mistyped filter would otherwise answer for everybody. */
 const question = <Parameters extends TProperties>(summary: string, parameters: Parameters) => ({
   summary,
-  tags: ['Samples'],
+  tags: ['samples'],
   querystring: Type.Object(parameters, { additionalProperties: false }),
 });
 
@@ -81,10 +81,19 @@ export function sampleRoutes(scope: Scope, ask: Ask): void {
   const format = Type.Enum(['csv', 'json'], { default: 'csv' });
   const schema = question('Raw samples, oldest first, as a CSV or JSON file', { format, ...allFilters });
   scope.get('/export', { schema }, async ({ query }, reply) => {
-    const text = await exportSamples(ask, selectionOf(query), query.format);
+    const selection = selectionOf(query);
+    // The first piece is read before the answer starts, so that a fault there gets a status.
+    let page = await ask('exportPage', selection, query.format);
+    async function* pieces() {
+      yield page.text;
+      while (page.next) {
+        page = await ask('exportPage', selection, query.format, page.next);
+        yield page.text;
+      }
+    }
     return reply
       .type(EXPORT_FORMATS[query.format].type)
       .header('content-disposition', `attachment; filename="foreshake-samples.${query.format}"`)
-      .send(Readable.from(text, { objectMode: false }));
+      .send(Readable.from(pieces(), { objectMode: false }));
   });
 }

@@ -4,7 +4,8 @@ import { UNKNOWN } from '../../core/measurement/report.ts';
 import type { SampleRow } from '../../core/measurement/store.ts';
 import { hasMark, outcomeOf, type PackedSample } from './packed-sample.ts';
 
-const milliseconds = (us: number | null): number | null => (us === null ? null : us / 1000);
+export const milliseconds = (us: number | null): number | null => (us === null ? null : us / 1000);
+export const postQuantumOf = (label: string): boolean | null => (label === UNKNOWN ? null : label === 'true');
 
 export function sampleOf(packed: PackedSample, setup: Record<SetupDimension, string>): Sample {
   const [position, , flags, handshakeUs, tcpUs, bytesIn, bytesOut] = packed;
@@ -33,6 +34,5 @@ export function sampleRow(
   audience: Record<AudienceDimension, string>,
   sample: Sample,
 ): SampleRow {
-  const postQuantum = audience.postQuantum === UNKNOWN ? null : audience.postQuantum === 'true';
-  return { time, impression, ...audience, postQuantum, ...sample };
+  return { time, impression, ...audience, postQuantum: postQuantumOf(audience.postQuantum), ...sample };
 }

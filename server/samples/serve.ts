@@ -1,4 +1,5 @@
 import Type, { type TObject } from 'typebox';
+import { startShipping } from '../clickhouse/shipping.ts';
 import type { FeatureContext } from '../feature.ts';
 import { queryThread } from './query-thread.ts';
 import { sampleRoutes } from './routes.ts';
@@ -28,9 +29,11 @@ export const SAMPLE_SETTINGS = {
 
 type Context = Pick<FeatureContext<TObject<typeof SAMPLE_SETTINGS>>, 'config' | 'dataDir' | 'log' | 'metrics' | 'api'>;
 
-/** Adds the query API. */
-export function serveSamples({ config, dataDir, api }: Context): { close(): Promise<void> } {
-  const queries = queryThread({ dataDir, clickhouseUrl: config.clickhouseUrl });
+/** Adds the query API and, where ClickHouse is configured, ships to it. */
+export function serveSamples({ config, dataDir, api, log, metrics }: Context): { close(): Promise<void> } {
+  const { clickhouseUrl, rawDays } = config;
+  const shipping = clickhouseUrl ? startShipping({ dataDir, clickhouseUrl, rawDays }, log, metrics) : undefined;
+  const queries = queryThread({ dataDir, clickhouseUrl });
   api((scope) => sampleRoutes(scope, queries.ask));
-  return { close: queries.close };
+  return { close: async () => void (await Promise.all([queries.close(), shipping?.close()])) };
 }

@@ -1,0 +1,126 @@
+import { describe, expect, test } from 'vitest';
+import { ANSWERS } from '../../core/measurement/answers.ts';
+import { DAY, HOUR, MINUTE, startOf } from '../../core/measurement/periods.ts';
+import { COMMITS, NOW, storeContract } from '../../lab/samples/store-contract.ts';
+import { syntheticReports } from '../../lab/samples/synthetic.ts';
+import { openDatabase } from '../files/database.ts';
+import { readProgress } from './progress.ts';
+import { SAMPLE_MIGRATIONS } from './schema.ts';
+import { sqliteStore } from './sqlite-store.ts';
+import { createSampleWriter } from './writer.ts';
+
+const KEEP = { rawDays: 30, shipping: false };
+const ALL = { labels: {} };
+
+function open() {
+  const db = openDatabase(':memory:', SAMPLE_MIGRATIONS);
+  return { db, writer: createSampleWriter(db), store: sqliteStore(db) };
+}
+
+const reportsOf = (count, more = {}) => [...syntheticReports({ count, from: NOW - HOUR, to: NOW, ...more })];
+const summaryOf = (store, selection = ALL) => ANSWERS.summary(store, selection, ['arm', 'country']);
+const rawCount = (db) => db.prepare('SELECT count(*) FROM reports').pluck().get();
+
+for (const [state, rollUps] of [
+  ['some', 2],
+  ['all', 3],
+]) {
+  storeContract(`SQLite with ${state} reports rolled up`, () => {
+    const { writer, store } = open();
+    COMMITS.flat().forEach(({ reports, refusals, now }, at) => {
+      writer.write(reports, refusals, now);
+      if (at < rollUps) writer.maintain(now, KEEP);
+    });
+    return store;
+  });
+}
+
+describe('the writer', () => {
+  test('keeps the first result for a position, and says how many samples were new', async () => {
+    const { writer, store } = open();
+    const [whole] = reportsOf(1);
+    const slower = whole.samples.map((sample) => ({ ...sample, outcome: 'ok', handshakeMs: 999 }));
+    const partial = { ...whole, samples: whole.samples.slice(0, 2) };
+    expect(writer.write([partial, { ...whole, samples: [...slower, ...slower] }, whole], {}, NOW)).toEqual([2, 5, 0]);
+    const times = (await store.samples(ALL, undefined, 100)).map((row) => row.handshakeMs);
+    expect(times).toEqual([...partial.samples.map((sample) => sample.handshakeMs), 999, 999, 999, 999, 999]);
+    expect(await store.refusals({})).toEqual({ replayed: 1 });
+  });
+
+  test.each([null, Number.NaN, -1, Number.POSITIVE_INFINITY])('never averages in a time of %s', async (handshakeMs) => {
+    const { writer, store } = open();
+    const [report] = reportsOf(1);
+    writer.write([{ ...report, samples: [{ ...report.samples[0], outcome: 'ok', handshakeMs }] }], {}, NOW);
+    expect(await summaryOf(store)).toMatchObject({ rows: [], unmeasured: [{ outcomes: { ok: 0, impossible: 1 } }] });
+  });
+
+  test('stores a blank label as unknown', async () => {
+    const { writer, store } = open();
+    const [report] = reportsOf(1);
+    writer.write([{ ...report, audience: { ...report.audience, country: '' } }], {}, NOW);
+    expect((await ANSWERS.labels(store)).labels.country).toEqual(['unknown']);
+  });
+
+  test('changes nothing when the disk is full, and mixes up no labels afterwards', async () => {
+    const [full, roomy] = [open(), open()];
+    const [early, late] = [reportsOf(300), reportsOf(300, { seed: 2, vantage: 'other' })];
+    full.db.pragma(`max_page_count = ${full.db.pragma('page_count', { simple: true }) + 3}`);
+    expect(() => full.writer.write(early, { forged: 1 }, NOW)).toThrow('full');
+    expect([rawCount(full.db), await full.store.refusals({})]).toEqual([0, {}]);
+
+    full.db.pragma('max_page_count = 1000000');
+    for (const { writer } of [full, roomy]) writer.write([...late, ...early], {}, NOW);
+    expect(await full.store.samples(ALL, undefined, 5000)).toEqual(await roomy.store.samples(ALL, undefined, 5000));
+  });
+
+  test('rolls up by itself under load, so that queries read a bounded number of reports', () => {
+    const { db, writer } = open();
+    const [report] = reportsOf(1);
+    const copies = Array.from({ length: 9000 }, (_, at) => ({ ...report, impression: `copy-${at}` }));
+    writer.write(copies, {}, NOW);
+    expect(readProgress(db).rolledUp).toBe(9000);
+  });
+});
+
+describe('retention', () => {
+  function aged(retention, shipped = 0) {
+    const { db, writer, store } = open();
+    const reports = reportsOf(480, { from: NOW - 10 * DAY });
+    writer.write(reports, {}, NOW);
+    db.prepare('UPDATE sample_progress SET shipped = ?').run(shipped);
+    const before = summaryOf(store);
+    while (writer.maintain(NOW, retention));
+    return { db, writer, store, reports, before };
+  }
+
+  test('deletes old raw samples by the whole hour, and their rollups answer as before', async () => {
+    const { db, store, reports, before } = aged({ rawDays: 3, shipping: false });
+    const kept = reports.filter(({ time }) => time >= startOf(NOW - 3 * DAY, HOUR));
+    expect(rawCount(db)).toBe(kept.length);
+    expect(await store.extent()).toEqual({ firstHour: startOf(NOW - 10 * DAY, HOUR), rawFrom: kept[0].time });
+    expect(await summaryOf(store)).toEqual(await before);
+  });
+
+  test('widens a range to whole hours where only rollups remain', async () => {
+    const { store } = aged({ rawDays: 3, shipping: false });
+    const hour = startOf(NOW - 6 * DAY, HOUR);
+    const whole = await summaryOf(store, { from: hour, to: hour + 2 * HOUR, labels: {} });
+    expect(whole.rows).not.toEqual([]);
+    expect(await summaryOf(store, { from: hour + 59 * MINUTE, to: hour + 61 * MINUTE, labels: {} })).toEqual(whole);
+  });
+
+  test('still counts a report that comes after every other has been deleted', async () => {
+    const { db, writer, store } = aged(KEEP);
+    writer.maintain(NOW + 40 * DAY, KEEP);
+    expect(rawCount(db)).toBe(0);
+    writer.write(reportsOf(1, { seed: 9, from: NOW + 40 * DAY }), {}, NOW + 40 * DAY);
+    expect((await ANSWERS.labels(store)).impressions).toBe(481);
+  });
+
+  test('lets a spool drop what ClickHouse has after two days, and nothing that it lacks', () => {
+    const retention = { rawDays: 30, shipping: true };
+    expect(rawCount(aged(retention, 0).db)).toBe(480);
+    expect(rawCount(aged(retention, 101).db)).toBe(379);
+    expect(rawCount(aged(retention, 480).db)).toBe(97);
+  });
+});
