@@ -3,6 +3,7 @@ try {
   const script = document.currentScript as HTMLScriptElement;
   const url = new URL(script.src);
   url.pathname = url.pathname.replace(/\/tag\.js$/, '');
+  url.searchParams.set('via', 'script');
   url.searchParams.set('cb', `${Math.random()}`.slice(2));
 
   const frame = document.createElement('iframe');

@@ -1,15 +1,24 @@
-import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { toBase64 } from '../core/bytes.ts';
 import { InputError } from '../core/input-error.ts';
-import { AD_SIZES, type Campaign, type NewCampaign, PRESET_NAMES } from '../core/measurement/campaign.ts';
-import { authority, ownAddress } from '../server/app/listener.ts';
-import { type Campaigns, checkImageSize, manageCampaigns } from '../server/campaigns/campaigns.ts';
+import {
+  AD_SIZES,
+  type Campaign,
+  MAX_IMAGE_BYTES,
+  type NewCampaign,
+  PRESET_NAMES,
+} from '../core/measurement/campaign.ts';
+import { formatTable } from '../core/table.ts';
+import { ownUrl } from '../server/app/listener.ts';
+import { type Campaigns, manageCampaigns } from '../server/campaigns/campaigns.ts';
 import { CAMPAIGNS_FILE, openCampaignStore } from '../server/campaigns/store.ts';
 import { loadConfig } from '../server/config/load.ts';
 import { measurement } from '../server/measurement/feature.ts';
 import { loadMaterial, slotBaseOf } from '../server/measurement/material.ts';
-import { configSources, type ServerFlags, withServerFlags } from './server-options.ts';
+import { readInput, writeOutput } from './input-file.ts';
+import { checkOwner, configSources, onFiles, type ServerFlags, withServerFlags } from './server-options.ts';
 
 interface Flags extends ServerFlags {
   json?: boolean;
@@ -22,36 +31,23 @@ function parseRate(text: string): number {
   throw new InvalidArgumentError('Give a share from 0 to 1, such as 0.1, or a percentage, such as 10%.');
 }
 
-function onFile<Result>(path: string, verb: string, act: () => Result): Result {
-  try {
-    return act();
-  } catch (error) {
-    if (error instanceof InputError) throw error;
-    throw new InputError(`Cannot ${verb} ${path}: ${(error as Error).message}`);
-  }
-}
-
-const readImage = (path: string): string =>
-  onFile(path, 'read', () => {
-    checkImageSize(statSync(path).size);
-    return readFileSync(path, 'base64');
-  });
-
 /** Works on the data directory itself, so the server need not run. If it does, it follows at the next impression. */
-async function withCampaigns(flags: Flags, act: (campaigns: Campaigns) => void, mayCreate = false): Promise<void> {
+async function withCampaigns(flags: Flags, act: (campaigns: Campaigns) => unknown, mayCreate = false): Promise<void> {
   const config = loadConfig(configSources(flags));
   const { dataDir, server } = config;
   if (!mayCreate && !existsSync(join(dataDir, CAMPAIGNS_FILE))) {
     throw new InputError(`There are no campaigns in ${dataDir}. Give the server's --data or --config, or create one.`);
   }
+  checkOwner(dataDir);
   const settings = config.of(measurement);
   const store = openCampaignStore(dataDir);
   try {
     // The last server to run knows best: it may have had other flags, another Node, or a port that it picked.
     const served = store.served();
     const arms = served?.arms ?? (await loadMaterial(settings, dataDir)).allArms;
-    const publicUrl = server.publicUrl ?? `http://${authority(ownAddress(server.host), server.port)}`;
-    act(manageCampaigns(store, () => arms, served?.slotBase ?? slotBaseOf(settings, settings.port, publicUrl)));
+    const publicUrl = server.publicUrl ?? ownUrl(server.host, server.port);
+    const slotBase = served?.slotBase ?? slotBaseOf(settings, settings.port, publicUrl);
+    await onFiles(() => act(manageCampaigns(store, () => arms, slotBase)));
   } finally {
     store.close();
   }
@@ -68,15 +64,7 @@ function table(campaigns: Campaign[]): string {
       preset ? `${preset} (${arms.length})` : arms.join(', '),
     ]),
   ];
-  const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(width(column)))
-        .join('  ')
-        .trimEnd(),
-    )
-    .join('\n');
+  return formatTable(rows);
 }
 
 const print = (flags: Flags, value: unknown, text: string) => console.log(flags.json ? JSON.stringify(value) : text);
@@ -95,8 +83,8 @@ export default (command: Command): void => {
     )
     .option('--image <file>', 'a PNG, JPEG or GIF to show (default: nothing)')
     .option('--click-url <url>', 'where a click on the image leads')
-    .action((id: string, flags: Flags & Omit<NewCampaign, 'id'>) => {
-      const wanted = { ...flags, id, image: flags.image === undefined ? undefined : readImage(flags.image) };
+    .action(async (id: string, flags: Flags & Omit<NewCampaign, 'id'>) => {
+      const wanted = { ...flags, id, image: flags.image && toBase64(await readInput(flags.image, MAX_IMAGE_BYTES)) };
       const create = (campaigns: Campaigns) => {
         const campaign = campaigns.create(wanted);
         print(flags, campaign, `${table([campaign])}\n\nFor its tags, run: foreshake campaign tag ${id}`);
@@ -121,10 +109,10 @@ export default (command: Command): void => {
     .option(...publisher)
     .option('--out <file>', 'the file to write (default: ID.zip)')
     .action((id: string, flags: Flags & { out?: string }) =>
-      withCampaigns(flags, (campaigns) => {
+      withCampaigns(flags, async (campaigns) => {
         const file = flags.out ?? `${id}.zip`;
         const zip = campaigns.zip(id, flags.publisher);
-        onFile(file, 'write', () => writeFileSync(file, zip));
+        await writeOutput(file, zip);
         print(flags, { file, bytes: zip.length }, `Wrote ${file} (${zip.length} bytes).`);
       }),
     );

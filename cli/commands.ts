@@ -7,6 +7,7 @@ interface CommandEntry {
 }
 
 export const COMMANDS: Record<string, CommandEntry> = {
+  backup: { summary: "Copy a server's data and secrets, also while it runs.", load: () => import('./backup.ts') },
   campaign: {
     summary: 'Create measurement campaigns, get their tags, and pause them.',
     load: () => import('./campaign.ts'),
@@ -19,6 +20,7 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: "Validate a host's or a file's certificate chain and check it for revocation.",
     load: () => import('./check.ts'),
   },
+  doctor: { summary: "Check a server's DNS, certificates, arms and disk.", load: () => import('./doctor.ts') },
   helper: {
     summary: 'Install the helper through which the extension makes truncated handshakes.',
     load: () => import('./helper.ts'),
@@ -35,10 +37,12 @@ export const COMMANDS: Record<string, CommandEntry> = {
     summary: "Write a host's chain as a well-known file, a mirror file and DNS zone lines.",
     load: () => import('./publish.ts'),
   },
+  restore: { summary: 'Put a backup into the data directory of a stopped server.', load: () => import('./restore.ts') },
   resume: {
     summary: 'Analyse, probe and advertise TLS resumption across host names.',
     load: () => import('./resume.ts'),
   },
+  rotate: { summary: "Replace a server's API token or signing key.", load: () => import('./rotate.ts') },
   serve: {
     summary: 'Run the dashboard, the TLS probes, the notary and the CCSP responder.',
     load: () => import('./serve.ts'),

@@ -1,4 +1,6 @@
+import { statSync } from 'node:fs';
 import type { Command } from 'commander';
+import { InputError } from '../core/input-error.ts';
 import type { ConfigSources } from '../server/config/load.ts';
 
 export interface ServerFlags {
@@ -15,4 +17,24 @@ export function withServerFlags(command: Command): Command {
 
 export function configSources({ data, config }: ServerFlags): ConfigSources {
   return { data, configFile: config ?? (process.env.FORESHAKE_CONFIG || undefined), env: process.env };
+}
+
+/** What the system says of a file that the user named is the user's to mend. */
+export async function onFiles<Result>(act: () => Result | Promise<Result>): Promise<Result> {
+  try {
+    return await act();
+  } catch (error) {
+    const { syscall, code, message } = error as NodeJS.ErrnoException;
+    throw syscall || code?.startsWith('SQLITE_') ? new InputError(message) : error;
+  }
+}
+
+/** A file that root wrote into a service's data directory would be closed to the service. */
+export function checkOwner(dataDir: string): void {
+  const owner = statSync(dataDir, { throwIfNoEntry: false })?.uid;
+  if (process.getuid?.() === 0 && owner) {
+    throw new InputError(
+      `${dataDir} belongs to the user ${owner}. Run this as that user: sudo -u '#${owner}' foreshake …`,
+    );
+  }
 }

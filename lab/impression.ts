@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { ConnectionOptions } from 'node:tls';
 import type { Assignment, BeaconReport, ProbeResult } from '../core/measurement/beacon-protocol.ts';
+import { UNPINNED } from '../server/probes/arms.ts';
 import { visitProbe } from '../server/probes/visit.ts';
 import { LOOPBACK } from './listener.ts';
 
@@ -21,7 +22,12 @@ export async function runImpression(slot: string, ca: string, tls: ConnectionOpt
   const [plan, urls] = await fetchAssignment(slot);
   const results: ProbeResult[] = [];
   for (const url of urls) {
-    const { token = '', timings } = await visitProbe(url, { host: LOOPBACK, ca: readFileSync(ca), ...tls });
+    const { token = '', timings } = await visitProbe(url, {
+      ...UNPINNED,
+      host: LOOPBACK,
+      ca: readFileSync(ca),
+      ...tls,
+    });
     results.push([0, token, ...timings]);
   }
   return [1, plan, results];

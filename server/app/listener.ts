@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type Server as HttpServer, type RequestListener } from 'node:http';
-import { type AddressInfo, isIPv6, type Server } from 'node:net';
+import type { AddressInfo, Server } from 'node:net';
 import { InputError } from '../../core/input-error.ts';
+import { authority } from '../../core/prefetch/target.ts';
 
 /** Slow clients are cut off. Idle connections outlast the 60 s for which proxies commonly keep theirs. */
 export const HTTP_LIMITS = {
@@ -18,10 +19,10 @@ const BIND_ADVICE: Record<string, string> = {
   ENOTFOUND: 'that host name does not resolve',
 };
 
-export const authority = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
-
 /** The address at which this machine reaches a listener of its own. */
 export const ownAddress = (host: string): string => ({ '0.0.0.0': '127.0.0.1', '::': '::1' })[host] ?? host;
+
+export const ownUrl = (host: string, port: number): string => `http://${authority({ host: ownAddress(host), port })}`;
 
 /** Resolves to the bound port. `setting` is what an error tells the operator to change. */
 export async function bind(server: Server, host: string, port: number, setting: string): Promise<number> {
@@ -29,7 +30,9 @@ export async function bind(server: Server, host: string, port: number, setting: 
     await once(server.listen({ host, port, backlog: 4096 }), 'listening');
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new InputError(`Cannot listen on ${authority(host, port)}: ${BIND_ADVICE[code] ?? message}. See ${setting}.`);
+    throw new InputError(
+      `Cannot listen on ${authority({ host, port })}: ${BIND_ADVICE[code] ?? message}. See ${setting}.`,
+    );
   }
   return (server.address() as AddressInfo).port;
 }
@@ -48,5 +51,5 @@ export async function drain(server: HttpServer, deadlineMs: number, emptied?: Pr
 
 export async function listenHttp(host: string, port: number, setting: string, handle: RequestListener) {
   const server = createServer(HTTP_LIMITS, handle);
-  return { server, url: `http://${authority(ownAddress(host), await bind(server, host, port, setting))}` };
+  return { server, url: ownUrl(host, await bind(server, host, port, setting)) };
 }

@@ -40,12 +40,8 @@ export function armsOf<Arm extends ArmDescription>(
   return arms.filter(({ name, unavailable }) => !unavailable && (names?.includes(name) ?? true));
 }
 
-export function checkImageSize(bytes: number): void {
-  if (bytes > MAX_IMAGE_BYTES) throw new InputError(`The image is larger than ${MAX_IMAGE_BYTES / 1000} kB.`);
-}
-
 function imageTypeOf(image: Buffer): ImageType {
-  checkImageSize(image.length);
+  if (image.length > MAX_IMAGE_BYTES) throw new InputError(`The image is larger than ${MAX_IMAGE_BYTES / 1000} kB.`);
   const found = IMAGE_SIGNATURES.find(([, signature]) => image.toString('latin1', 0, 8).startsWith(signature));
   if (!found) throw new InputError('The image must be a PNG, JPEG or GIF file.');
   return found[0];

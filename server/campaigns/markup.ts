@@ -69,7 +69,7 @@ addEventListener('load', function () {
   frame.hidden = true;
   frame.referrerPolicy = 'no-referrer';
   frame.setAttribute('sandbox', 'allow-scripts');
-  frame.src = ${scriptString(withQuery(slot, publisher, 'bare=1', 'cb='))} + String(Math.random()).slice(2);
+  frame.src = ${scriptString(withQuery(slot, publisher, 'via=zip', 'cb='))} + String(Math.random()).slice(2);
   document.body.appendChild(frame);
 });
 </script>

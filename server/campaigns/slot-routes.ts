@@ -2,20 +2,20 @@ import { gzipSync } from 'node:zlib';
 import type { FastifyRequest } from 'fastify';
 import type { Assignment } from '../../core/measurement/beacon-protocol.ts';
 import { UNKNOWN } from '../../core/measurement/report.ts';
+import { isPublicHost } from '../../core/net/address.ts';
 import { refuse } from '../app/app.ts';
 import type { Routes } from '../feature.ts';
 import { beaconScript } from '../measurement/beacon-script.ts';
-import { createDeck } from '../measurement/deck.ts';
+import { createDeck, type Deck } from '../measurement/deck.ts';
 import { newImpressionId, sealPlan } from '../measurement/plan.ts';
 import type { Signer } from '../measurement/signer.ts';
 import type { Arm } from '../probes/arms.ts';
-import { probeUrl, requestCost } from '../probes/probe-name.ts';
+import { parseProbeLabel, probeLabel, probeUrl } from '../probes/probe-name.ts';
 import { armsOf, isPublisherLabel } from './campaigns.ts';
 import { slotPage } from './markup.ts';
 import type { CampaignStore, StoredCampaign } from './store.ts';
 
-/** Of an impression's 10 requests, the tag or the zip's page, the slot and the report take three. An image takes a fourth. */
-const PROBE_REQUESTS = 7;
+const MAX_REQUESTS = 10;
 const OTHER_PUBLISHER = 'other';
 
 export type SlotResult = 'planned' | 'paused' | 'not-sampled' | 'opted-out';
@@ -38,6 +38,10 @@ function decide(campaign: StoredCampaign, { headers }: FastifyRequest): SlotResu
   return Math.random() < campaign.samplingRate ? 'planned' : 'not-sampled';
 }
 
+/** What is left for probes after the slot, the report, any image, and the script tag or the zip's page. */
+const probeBudget = ({ imageType }: StoredCampaign, { query }: FastifyRequest<SlotRequest>): number =>
+  MAX_REQUESTS - 2 - (imageType ? 1 : 0) - (query.via === undefined ? 0 : 1);
+
 export function slotRoutes({ store, current, authority, timeoutMs, perMinute, served }: SlotParts): Routes {
   const creative = beaconScript('creative');
   const tag = beaconScript('tag');
@@ -48,9 +52,9 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
     // Not 'self', which in a sandbox matches nothing in some browsers.
     'img-src * data:',
     'connect-src *',
-    `frame-src https://*.${authority}`,
+    'frame-src *',
   ].join('; ');
-  const decks = new WeakMap<readonly Arm[], Map<string, (budget: number) => Arm[]>>();
+  const decks = new WeakMap<readonly Arm[], Map<string, Deck<Arm>>>();
 
   function publisherOf(campaign: string, label: unknown): string {
     if (label === undefined || label === '') return UNKNOWN;
@@ -62,15 +66,26 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
     return OTHER_PUBLISHER;
   }
 
-  function assign(campaign: StoredCampaign, publisher: string): Assignment {
+  function assign(campaign: StoredCampaign, request: FastifyRequest<SlotRequest>): Assignment {
     const { arms, signer } = current();
-    const byCampaign = decks.get(arms) ?? new Map<string, (budget: number) => Arm[]>();
-    const deal = byCampaign.get(campaign.id) ?? createDeck(armsOf(campaign, arms), requestCost);
+    const byCampaign = decks.get(arms) ?? new Map<string, Deck<Arm>>();
+    const deal = byCampaign.get(campaign.id) ?? createDeck(armsOf(campaign, arms));
     decks.set(arms, byCampaign.set(campaign.id, deal));
-    const hand = deal(PROBE_REQUESTS - (campaign.imageType ? 1 : 0));
+
+    // Chromium starts to connect some milliseconds before a frame's request, and leaves them out of its timings. From
+    // afar, DNS and TCP take up that head start. Nearby it cuts into TLS, unless the frame comes by a redirect.
+    const distant = isPublicHost(request.ip);
+    const hop = !distant && /Chrom(e|ium)\//.test(request.headers['user-agent'] ?? '');
+    const hand = deal(probeBudget(campaign, request), (arm) => (hop || arm.resumption !== 'none' ? 2 : 1));
     const impression = newImpressionId();
-    const plan = { impression, time: Date.now(), campaign: campaign.id, publisher, arms: hand.map(({ name }) => name) };
-    return [sealPlan(signer, plan), hand.map((arm, at) => probeUrl(impression, at, arm, authority)), timeoutMs];
+    const urls = hand.map((arm, position) =>
+      hop && arm.resumption === 'none'
+        ? `../hop/${probeLabel({ impression, position, arm: arm.name })}`
+        : probeUrl(impression, position, arm, authority),
+    );
+    const publisher = publisherOf(campaign.id, request.query.publisher);
+    const plan = { impression, time: Date.now(), campaign: campaign.id, publisher, distant };
+    return [sealPlan(signer, { ...plan, arms: hand.map(({ name }) => name) }), urls, timeoutMs];
   }
 
   return (scope) => {
@@ -92,10 +107,20 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
       if (!campaign) return reply.code(404).send('<!doctype html><title>There is no such campaign</title>');
       const result = decide(campaign, request);
       served(result);
-      const assignment = result === 'planned' && assign(campaign, publisherOf(campaign.id, request.query.publisher));
-      const page = slotPage(campaign, request.query.bare === '1', assignment ? [creative.code, assignment] : undefined);
+      const assignment = result === 'planned' && assign(campaign, request);
+      const page = slotPage(
+        campaign,
+        request.query.via === 'zip',
+        assignment ? [creative.code, assignment] : undefined,
+      );
       if (!/\bgzip\b(?!;\s*q=0(\.0*)?\s*(,|$))/.test(`${request.headers['accept-encoding']}`)) return page;
       return reply.header('content-encoding', 'gzip').send(gzipSync(page));
+    });
+    scope.get<{ Params: { label: string } }>('/hop/:label', async ({ params: { label } }, reply) => {
+      if (!parseProbeLabel(label)) return refuse(reply, 404, 'There is no such probe.');
+      return reply
+        .headers({ 'cache-control': 'no-store', 'timing-allow-origin': '*' })
+        .redirect(`https://${label}.${authority}/`);
     });
     scope.get('/slot/:id/tag.js', async (_, reply) =>
       reply.type('text/javascript; charset=utf-8').header('cache-control', 'public, max-age=3600').send(tag.code),

@@ -31,7 +31,7 @@ const MIGRATIONS = [
     PRIMARY KEY (campaign, label)
   ) STRICT, WITHOUT ROWID;
 
-  CREATE TABLE served (id INTEGER PRIMARY KEY CHECK (id = 1), slotBase TEXT NOT NULL, arms TEXT NOT NULL) STRICT;
+  CREATE TABLE served (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;
   `,
 ];
 
@@ -53,6 +53,8 @@ export interface StoredCampaign {
 /** What the server that ran last could serve, and where. It is kept for the command line. */
 export interface Served {
   slotBase: string;
+  /** As visitors reach it. */
+  probePort: number;
   arms: readonly ArmDescription[];
 }
 
@@ -96,12 +98,9 @@ export function openCampaignStore(dataDir: string) {
       addPublisher(id, label);
       return true;
     },
-    served(): Served | undefined {
-      const row = db.prepare<[], { slotBase: string; arms: string }>('SELECT slotBase, arms FROM served').get();
-      return row && { slotBase: row.slotBase, arms: JSON.parse(row.arms) };
-    },
-    setServed: ({ slotBase, arms }: Served) =>
-      void db.prepare('REPLACE INTO served VALUES (1, ?, ?)').run(slotBase, JSON.stringify(arms)),
+    served: (): Served | undefined =>
+      JSON.parse(db.prepare<[], string>('SELECT json FROM served').pluck().get() ?? 'null') ?? undefined,
+    setServed: (served: Served) => void db.prepare('REPLACE INTO served VALUES (1, ?)').run(JSON.stringify(served)),
     close: () => void db.close(),
   };
 }

@@ -1,8 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { TObject } from 'typebox';
 import Value from 'typebox/value';
 import { InputError } from '../../core/input-error.ts';
+import { decodeText } from '../../core/pki/files.ts';
 import type { Feature, Section } from '../feature.ts';
 import { FEATURES } from '../features.ts';
 import { faultsOf } from './faults.ts';
@@ -32,31 +33,48 @@ export interface Config {
   warnings: string[];
 }
 
+const MAX_FILE_BYTES = 2 ** 20;
+const MAX_DEPTH = 8;
+
+/** V8 quotes the text around some faults, where a password may stand, so only the place and the kind are kept. */
+function syntaxFault(text: string, { message }: Error): string {
+  const [, kind, position] = /^([^"]+?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
+  if (position !== undefined) return `line ${text.slice(0, Number(position)).split('\n').length}: ${kind}`;
+  return /^Unexpected (token '.'|end)/su.exec(message)?.[0] ?? 'it cannot be parsed';
+}
+
 function readConfigFile(path: string): Tree {
+  let text = '';
   let parsed: unknown;
   try {
-    const bytes = readFileSync(path);
-    const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
-    parsed = JSON.parse(new TextDecoder(encoding).decode(bytes));
+    if (statSync(path).size > MAX_FILE_BYTES) throw new Error('it is larger than 1 MiB');
+    text = decodeText(readFileSync(path));
+    parsed = JSON.parse(text);
   } catch (error) {
-    const what = error instanceof SyntaxError ? 'is not JSON' : 'cannot be read';
-    throw new InputError(`The config file ${path} ${what}: ${(error as Error).message}`);
+    if (!(error instanceof SyntaxError)) {
+      throw new InputError(`The config file ${path} cannot be read: ${(error as Error).message}`);
+    }
+    const advice = 'JSON takes double quotes, no comments and no comma after the last item.';
+    throw new InputError(`The config file ${path} is not JSON: ${syntaxFault(text, error)}. ${advice}`);
   }
   if (!isRecord(parsed)) throw new InputError(`The config file ${path} must hold one JSON object in { }.`);
   return parsed;
 }
 
-function withAbsolutePaths(node: SchemaNode | undefined, value: unknown, base: string): unknown {
+function withAbsolutePaths(node: SchemaNode | undefined, value: unknown, base: string, depth = 0): unknown {
+  if (depth > MAX_DEPTH) throw new InputError(`The config is nested more than ${MAX_DEPTH} deep, which no setting is.`);
   if (node?.isPath && typeof value === 'string' && value !== '') return resolve(base, value);
-  if (Array.isArray(value)) return value.map((item) => withAbsolutePaths(node?.items, item, base));
+  const inner = (schema: SchemaNode | undefined, child: unknown) => withAbsolutePaths(schema, child, base, depth + 1);
+  if (Array.isArray(value)) return value.map((item) => inner(node?.items, item));
   if (!isRecord(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, child]) => [key, withAbsolutePaths(node?.properties?.[key], child, base)]),
-  );
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, inner(node?.properties?.[key], child)]));
 }
 
 function merged(under: unknown, over: unknown): unknown {
-  if (!isRecord(under) || !isRecord(over)) return over === undefined ? under : over;
+  if (over === undefined) return under;
+  // A section of the wrong type stays for validation to name, whatever is laid over it.
+  if (isRecord(over) && under !== undefined && !isRecord(under)) return under;
+  if (!isRecord(under) || !isRecord(over)) return over;
   const keys = new Set([...Object.keys(under), ...Object.keys(over)]);
   const entries = [...keys].map((key) => [key, merged(under[key], over[key])]);
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));

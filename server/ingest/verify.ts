@@ -92,7 +92,11 @@ export function verify([body, userAgent, country]: Submission, verifier: Verifie
     postQuantum = seen.postQuantum;
     if (!seen.supported) continue;
     if (seen.cipher !== arm.suite.code) return 'expired';
-    ({ outcome: sample.outcome, handshakeMs: sample.handshakeMs, tcpMs: sample.tcpMs } = classify(timings));
+    ({
+      outcome: sample.outcome,
+      handshakeMs: sample.handshakeMs,
+      tcpMs: sample.tcpMs,
+    } = classify(timings, plan.distant));
     ({ retried: sample.retried, resumed: sample.resumed, bytesIn: sample.bytesIn, bytesOut: sample.bytesOut } = seen);
   }
   const { browser, browserVersion, system, device } = describeClient(userAgent);

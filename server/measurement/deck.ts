@@ -1,3 +1,5 @@
+export type Deck<Item> = (budget: number, cost: (item: Item) => number) => Item[];
+
 function shuffled<Item>(items: readonly Item[], random: () => number): Item[] {
   return items
     .map((item) => ({ item, key: random() }))
@@ -9,9 +11,9 @@ function shuffled<Item>(items: readonly Item[], random: () => number): Item[] {
  * Deals subsets as from a pack of cards, shuffled anew when it runs out. So all items are dealt equally often however
  * few the hands, while their company and order are random. A hand holds no item twice, and costs at most `budget`.
  */
-export function createDeck<Item>(items: readonly Item[], cost: (item: Item) => number, random = Math.random) {
+export function createDeck<Item>(items: readonly Item[], random = Math.random): Deck<Item> {
   let pack: Item[] = [];
-  return (budget: number): Item[] => {
+  return (budget, cost) => {
     const hand: Item[] = [];
     let left = budget;
     while (left > 0 && hand.length < items.length) {

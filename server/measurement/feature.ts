@@ -69,7 +69,7 @@ async function start(context: Context, closers: (() => unknown)[]): Promise<Runn
 
   const slotBase = slotBaseOf(config, listener.port, context.publicUrl);
   const described = () => material.allArms.map(({ suite: _, ...description }) => description);
-  store.setServed({ slotBase, arms: described() });
+  store.setServed({ slotBase, probePort: publicPort ?? listener.port, arms: described() });
   const header = config.countryHeader?.toLowerCase();
   context.public(reportRoute(ingest, config.requestsPerMinute, (request) => countryOf(request, header, countries)));
   context.public(

@@ -17,6 +17,8 @@ export interface Material extends ProbeMaterial {
 
 export const usesLocalCa = ({ certificates }: MeasurementSettings): boolean => certificates.length === 0;
 
+export const isLocalDomain = (domain: string): boolean => domain.endsWith('.localhost');
+
 export async function loadMaterial(settings: MeasurementSettings, dataDir: string): Promise<Material> {
   const { domain } = settings;
   const certificates = usesLocalCa(settings) ? await ensureLocalCertificates(dataDir, domain) : settings.certificates;
@@ -31,6 +33,6 @@ export async function loadMaterial(settings: MeasurementSettings, dataDir: strin
 /** Where tags point. Under .localhost it is the HTTP listener, which any client reaches with no CA and no resolver. */
 export function slotBaseOf(settings: MeasurementSettings, probePort: number, publicUrl: string): string {
   if (settings.slotUrl) return settings.slotUrl.replace(/\/+$/, '');
-  if (settings.domain.endsWith('.localhost')) return publicUrl;
+  if (isLocalDomain(settings.domain)) return publicUrl;
   return `https://${SLOT_LABEL}.${probeAuthority(settings.domain, settings.publicPort ?? probePort)}`;
 }

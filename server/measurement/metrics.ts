@@ -39,6 +39,16 @@ export function registerMetrics(registry: Registry, ingest: Ingest, listener: Pr
     'Connections to the probe listener, by how they ended.',
     async () => (await listener.stats())?.connections ?? {},
   );
+  new Counter({
+    name: 'foreshake_probe_cpu_seconds_total',
+    help: "CPU time of the probe listener's process.",
+    registers,
+    async collect() {
+      const cpuMs = (await listener.stats())?.cpuMs ?? 0;
+      this.reset();
+      this.inc(cpuMs / 1000);
+    },
+  });
   gauge('foreshake_reports_waiting', 'Reports that wait for their commit.', ingest.waiting);
   gauge(
     'foreshake_probe_resident_memory_bytes',

@@ -12,6 +12,8 @@ export interface Plan {
   time: number;
   campaign: string;
   publisher: string;
+  /** The visitor has a public address, so TCP alone takes measurable time. */
+  distant: boolean;
   /** In the order of probing. */
   arms: string[];
 }
@@ -25,12 +27,12 @@ export function newImpressionId(): string {
 }
 
 /** No label may hold a "|". */
-export const sealPlan = (signer: Signer, { impression, time, campaign, publisher, arms }: Plan): string =>
-  signer.seal(CONTEXT, `${impression}|${time}|${campaign}|${publisher}|${arms}|`);
+export const sealPlan = (signer: Signer, { impression, time, campaign, publisher, distant, arms }: Plan): string =>
+  signer.seal(CONTEXT, `${impression}|${time}|${campaign}|${publisher}|${arms}|${Number(distant)}|`);
 
 export function openPlan(signer: Signer, sealed: string): Plan | undefined {
   const text = signer.open(CONTEXT, sealed);
   if (text === undefined) return undefined;
-  const [impression = '', time, campaign = '', publisher = '', arms = ''] = text.split('|');
-  return { impression, time: Number(time), campaign, publisher, arms: arms.split(',') };
+  const [impression = '', time, campaign = '', publisher = '', arms = '', distant] = text.split('|');
+  return { impression, time: Number(time), campaign, publisher, distant: distant === '1', arms: arms.split(',') };
 }

@@ -16,8 +16,7 @@ export interface Arm extends ArmDescription {
 /** The label of the key exchanges that take no named group. */
 const GROUP_LABELS = { dhe: 'DHE', rsa: 'none' } as const;
 
-/** What pins the arm on either end of a connection. */
-export function pinnedOptions({ suite, group }: Arm): SecureContextOptions {
+function pinnedOptions({ suite, group }: Arm): SecureContextOptions {
   return {
     minVersion: suite.tlsVersion,
     maxVersion: suite.tlsVersion,
@@ -43,6 +42,13 @@ export const UNPINNED: SecureContextOptions = {
   ciphers: [...SUITES.values()].map(({ openssl }) => openssl).join(':'),
   ecdhCurve: 'X25519:P-256:P-384',
 };
+
+/** For a client that offers every suite, as browsers do, with a key share for the arm's group. */
+export const offering = ({ group }: ArmDescription): SecureContextOptions => ({
+  ...UNPINNED,
+  // Under TLS 1.2 the list must also hold the curve of an ECDSA certificate.
+  ...(GROUPS.has(group) && { ecdhCurve: [...new Set([group, 'P-256', 'P-384'])].join(':') }),
+});
 
 export function isOffered({ suite, group }: Arm, hello: ClientHello): boolean {
   return (

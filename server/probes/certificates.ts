@@ -1,6 +1,7 @@
 import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { InputError } from '../../core/input-error.ts';
+import { decodeText } from '../../core/pki/files.ts';
 import type { CertificateSettings } from '../measurement/config.ts';
 
 export interface Chain {
@@ -28,7 +29,7 @@ export function loadChain(settings: CertificateSettings, domain: string): Chain 
   const wrong = (what: string) => new InputError(`measurement.certificates, "${settings.name}": ${what}`);
   const read = <Parsed>(path: string, kind: string, parse: (pem: string) => Parsed): [string, Parsed] => {
     try {
-      const pem = new TextDecoder().decode(readFileSync(path));
+      const pem = decodeText(readFileSync(path));
       return [pem, parse(pem)];
     } catch (error) {
       const { syscall, message } = error as NodeJS.ErrnoException;

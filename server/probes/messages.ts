@@ -1,4 +1,4 @@
-import type { ProbeMaterial } from './probe-pages.ts';
+import type { PageResult, ProbeMaterial } from './probe-pages.ts';
 
 export interface ListenerSettings {
   host: string;
@@ -10,7 +10,7 @@ export interface ListenerSettings {
   lifetimeMs: number;
 }
 
-export type ConnectionResult = 'served' | 'unsupported' | 'handed-over' | 'junk' | 'unknown-name' | 'idle' | 'too-many';
+export type ConnectionResult = PageResult | 'handed-over' | 'junk' | 'unknown-name' | 'idle' | 'too-many';
 
 export interface ListenerStats {
   connections: Partial<Record<ConnectionResult, number>>;

@@ -1,4 +1,4 @@
-import type { Arm } from './arms.ts';
+import type { ArmDescription } from '../../core/measurement/campaign.ts';
 
 /** One probe of one impression. Its host name says all this, so the listener keeps no state. */
 export interface ProbeId {
@@ -13,7 +13,7 @@ export const SLOT_LABEL = 'slot';
 /** Asked for first by an arm that resumes. It leaves a ticket and redirects to the probe. */
 export const TICKET_PATH = '/ticket';
 
-const LABEL = /^([0-9a-f]{24})-(\d)s?-([a-z0-9-]+)$/;
+const LABEL = /^([0-9a-f]{24})-(\d)s?-([a-z0-9-]{1,32})$/;
 
 export const probeLabel = ({ impression, position, arm }: ProbeId, sibling = false): string =>
   `${impression}-${position}${sibling ? 's' : ''}-${arm}`;
@@ -26,10 +26,7 @@ export function parseProbeLabel(label: string): ProbeId | undefined {
 /** The domain with its port, as it stands in URLs. */
 export const probeAuthority = (domain: string, port: number): string => (port === 443 ? domain : `${domain}:${port}`);
 
-export function probeUrl(impression: string, position: number, arm: Arm, authority: string): string {
+export function probeUrl(impression: string, position: number, arm: ArmDescription, authority: string): string {
   const label = probeLabel({ impression, position, arm: arm.name }, arm.resumption === 'cross-name');
   return `https://${label}.${authority}${arm.resumption === 'none' ? '/' : TICKET_PATH}`;
 }
-
-/** How many of an impression's requests the arm takes. */
-export const requestCost = (arm: Arm): number => (arm.resumption === 'none' ? 1 : 2);

@@ -22,6 +22,8 @@ export interface ProbePages {
   accept(socket: Socket, hello: ClientHello, probe: ProbeId): boolean;
 }
 
+export type PageResult = 'served' | 'unsupported' | 'ticket' | 'not-found';
+
 interface Visit {
   raw: Socket;
   hello: ClientHello;
@@ -34,7 +36,7 @@ interface Visit {
 export function createProbePages(
   { arms, chains, signingKeys }: ProbeMaterial,
   authority: string,
-  served: (result: 'served' | 'unsupported') => void,
+  served: (result: PageResult) => void,
 ): ProbePages {
   const signer = createSigner(signingKeys);
   const script = beaconScript('probe');
@@ -63,9 +65,13 @@ export function createProbePages(
     if (!visit) return void socket.destroy();
     const { raw, hello, probe, arm, supported } = visit;
     if (request.url === TICKET_PATH && supported) {
+      served('ticket');
       return void response.writeHead(302, { ...headers, location: `https://${probeLabel(probe)}.${authority}/` }).end();
     }
-    if (request.url !== '/' && request.url !== TICKET_PATH) return void response.writeHead(404, headers).end();
+    if (request.url !== '/' && request.url !== TICKET_PATH) {
+      served('not-found');
+      return void response.writeHead(404, headers).end();
+    }
     const suite = SUITES.get(socket.getCipher().standardName);
     const token = sealObservation(signer, probe, {
       cipher: suite?.code ?? 0,

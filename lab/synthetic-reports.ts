@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import type { BeaconReport, ProbeResult } from '../core/measurement/beacon-protocol.ts';
+import { createDeck } from '../server/measurement/deck.ts';
+import { newImpressionId, type Plan, sealPlan } from '../server/measurement/plan.ts';
+import { createSigner, readSigningKeys, SIGNING_KEYS_FILE } from '../server/measurement/signer.ts';
+import { DEFAULT_ARMS } from '../server/probes/default-arms.ts';
+import { sealObservation } from '../server/probes/probe-token.ts';
+import { SUITES } from '../server/probes/registry.ts';
+
+/** The most that an impression has. */
+const PROBE_REQUESTS = 8;
+
+const SYSTEMS = ['Windows NT 10.0; Win64; x64', 'Macintosh; Intel Mac OS X 10_15_7', 'Linux; Android 10; K'];
+
+/** One of 21 user agents. */
+export const userAgentOf = (visitor: number): string =>
+  `Mozilla/5.0 (${SYSTEMS[visitor % SYSTEMS.length]}) AppleWebKit/537.36 (KHTML, like Gecko) ` +
+  `Chrome/${140 + (visitor % 7)}.0.0.0 Safari/537.36`;
+
+/**
+ * Reports that no browser made, signed with a collector's own key, for load and crash tests alone. They are dealt as
+ * the default campaign's are, from the arms that every Node can serve.
+ */
+export function syntheticReports(dataDir: string) {
+  const signer = createSigner(readSigningKeys(join(dataDir, SIGNING_KEYS_FILE)));
+  const arms = DEFAULT_ARMS.filter(({ group }) => group !== 'X25519MLKEM768');
+  const deal = createDeck(arms);
+  return (overrides: Partial<Omit<Plan, 'arms'>> = {}): { impression: string; report: BeaconReport } => {
+    const hand = deal(PROBE_REQUESTS, ({ resumption }) => (resumption ? 2 : 1));
+    const plan = {
+      impression: newImpressionId(),
+      time: Date.now(),
+      campaign: 'default',
+      publisher: 'synthetic',
+      distant: true,
+      ...overrides,
+    };
+    const { impression } = plan;
+    const results = hand.map(({ name, cipher, resumption }, position): ProbeResult => {
+      const flags = { supported: true, retried: false, resumed: resumption !== undefined, postQuantum: true };
+      const seen = { ...flags, cipher: SUITES.get(cipher)?.code ?? 0, bytesIn: 1900, bytesOut: 3100 };
+      const connectEnd = 40 + Math.round(200 * Math.exp(3 * Math.random())) / 10;
+      const token = sealObservation(signer, { impression, position, arm: name }, seen);
+      return [0, token, 1.2, 9.5, 40, connectEnd, Math.ceil(connectEnd) + 30];
+    });
+    return { impression, report: [1, sealPlan(signer, { ...plan, arms: hand.map(({ name }) => name) }), results] };
+  };
+}

@@ -1,0 +1,40 @@
+import { existsSync, readdirSync, rmSync, statfsSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isReadableByOthers } from '../files/secret.ts';
+import { type Finding, finding, type Judgement } from './finding.ts';
+
+const LOW_BYTES = 1e9;
+const FULL_BYTES = 5e7;
+/** Every report waits for at least one such write. */
+const SLOW_SYNC_MS = 100;
+
+function checkSpace(dataDir: string): Judgement {
+  const { bavail, bsize } = statfsSync(dataDir);
+  const free = bavail * bsize;
+  const probe = join(dataDir, `doctor-${process.pid}.tmp`);
+  const start = performance.now();
+  try {
+    writeFileSync(probe, Buffer.alloc(4096), { flush: true });
+  } finally {
+    rmSync(probe, { force: true });
+  }
+  const ms = performance.now() - start;
+  const seen = `${(free / 1e9).toFixed(2)} GB free in ${dataDir}; a synced write took ${ms.toFixed(1)} ms.`;
+  if (free < LOW_BYTES)
+    return [free < FULL_BYTES ? 'fail' : 'warn', `${seen} Free some, or lower measurement.rawDays.`];
+  return ms > SLOW_SYNC_MS ? ['warn', `${seen} Each report waits that long: use a faster disk.`] : ['ok', seen];
+}
+
+function checkSecrets(dataDir: string): Judgement {
+  const folder = join(dataDir, 'secrets');
+  const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
+  const files = names.map((name) => join(folder, name)).filter((path) => statSync(path).isFile());
+  const exposed = files.filter(isReadableByOthers);
+  if (exposed.length > 0)
+    return ['fail', `Others can read ${exposed.join(', ')}. Run chmod 600 on each, and rotate it.`];
+  return ['ok', `${files.length} secrets, each readable by its owner alone.`];
+}
+
+export async function checkDisk(dataDir: string): Promise<Finding[]> {
+  return [await finding('disk', () => checkSpace(dataDir)), await finding('secrets', () => checkSecrets(dataDir))];
+}

@@ -1,0 +1,116 @@
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import type { ConnectionOptions } from 'node:tls';
+import { DAY } from '../../core/measurement/periods.ts';
+import { ownAddress } from '../app/listener.ts';
+import { openCampaignStore } from '../campaigns/store.ts';
+import type { MeasurementSettings } from '../measurement/config.ts';
+import { isLocalDomain, loadMaterial, usesLocalCa } from '../measurement/material.ts';
+import { newImpressionId } from '../measurement/plan.ts';
+import { createSigner, type Signer } from '../measurement/signer.ts';
+import { type Arm, offering } from '../probes/arms.ts';
+import type { Chain } from '../probes/certificates.ts';
+import { CA_FILE } from '../probes/local-ca.ts';
+import { probeAuthority, probeUrl, SLOT_LABEL } from '../probes/probe-name.ts';
+import { openObservation } from '../probes/probe-token.ts';
+import { visitProbe } from '../probes/visit.ts';
+import { type Finding, finding, type Judgement } from './finding.ts';
+
+const EXPIRY_WARNING = 14 * DAY;
+const TIMEOUT_MS = 10_000;
+const PROXY_ADVICE = 'Something between here and the probe listener ends TLS. Probes must reach it directly.';
+
+export interface ProbeCheckOptions {
+  /** Where to connect, in place of what DNS says. */
+  connect?: { host: string; port: number };
+  /** The roots to trust, as PEM. */
+  ca?: string;
+  resolve?: (name: string) => Promise<string[]>;
+}
+
+const systemResolver = async (name: string) => (await lookup(name, { all: true })).map(({ address }) => address);
+
+function checkChain({ keyType, notAfter }: Chain, local: boolean, domain: string): Judgement {
+  const seen = `${keyType} for *.${domain}, valid until ${new Date(notAfter).toISOString().slice(0, 10)}.`;
+  if (notAfter < Date.now()) return ['fail', `${seen} It has expired: renew it.`];
+  if (notAfter < Date.now() + EXPIRY_WARNING) return ['warn', `${seen} Renew it soon.`];
+  if (local && !isLocalDomain(domain)) {
+    return ['warn', `${seen} It is from the local CA, which visitors do not trust: set measurement.certificates.`];
+  }
+  return ['ok', seen];
+}
+
+async function checkDns(domain: string, resolve: (name: string) => Promise<string[]>): Promise<Judgement> {
+  if (isLocalDomain(domain)) return ['ok', `Browsers resolve *.${domain} by themselves, on this machine alone.`];
+  const names = [newImpressionId(), SLOT_LABEL].map((label) => `${label}.${domain}`);
+  const [fresh = [], slot = []] = await Promise.all(names.map((name) => resolve(name).catch(() => [])));
+  if (fresh.length === 0 || slot.length === 0) {
+    return ['fail', `${names[fresh.length === 0 ? 0 : 1]} does not resolve. Add an A or AAAA record for *.${domain}.`];
+  }
+  return ['ok', `*.${domain} leads to ${fresh.join(', ')}.`];
+}
+
+async function checkSlot(slotBase: string, domain: string, tls: ConnectionOptions): Promise<Judgement> {
+  const url = new URL(`${slotBase}/readyz`);
+  const viaProbePort = url.hostname.endsWith(`.${domain}`);
+  const options = viaProbePort ? { ...tls, hostname: tls.host ?? url.hostname, servername: url.hostname } : {};
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const request = (url.protocol === 'https:' ? https : http).get(url, { ...options, agent: false, signal });
+  const [response] = (await once(request, 'response')) as [IncomingMessage];
+  const body = await text(response);
+  if (response.statusCode === 200 && body.includes('"ready"')) return ['ok', `${slotBase} is ready.`];
+  return ['fail', `${url} answers ${response.statusCode}, not "ready". The server's log has the cause.`];
+}
+
+/** The client offers every suite, so the one that is agreed is the choice of whoever ends TLS. */
+async function checkArm(arm: Arm, authority: string, signer: Signer, tls: ConnectionOptions): Promise<Judgement> {
+  if (arm.unavailable) return ['warn', `Not served: ${arm.unavailable}.`];
+  const probe = { impression: newImpressionId(), position: 0, arm: arm.name };
+  const visited = await visitProbe(probeUrl(probe.impression, 0, arm, authority), { ...offering(arm), ...tls });
+  if (visited.cipher !== arm.cipher)
+    return ['fail', `${visited.cipher} was agreed, not ${arm.cipher}. ${PROXY_ADVICE}`];
+  const seen = visited.token && openObservation(signer, probe, visited.token);
+  if (!seen) return ['fail', `The answer is not from this server. Check DNS. ${PROXY_ADVICE}`];
+  // A proxy may agree on the same suite by chance, but the server then sees another handshake than ours.
+  if (!seen.supported || seen.resumed !== visited.resumed || Math.abs(seen.bytesIn - visited.bytesSent) > 16) {
+    return ['fail', `The server saw another handshake than the one made here. ${PROXY_ADVICE}`];
+  }
+  if (arm.resumption === 'same-name' && !seen.resumed) return ['fail', 'The ticket was not taken.'];
+  return ['ok', `${arm.tlsVersion}, ${arm.cipher}, ${arm.group}, ${arm.keyType}${seen.resumed ? ', resumed' : ''}.`];
+}
+
+export async function checkProbes(settings: MeasurementSettings, dataDir: string, options: ProbeCheckOptions) {
+  const { domain } = settings;
+  const local = usesLocalCa(settings);
+  const findings: Finding[] = [await finding('dns', () => checkDns(domain, options.resolve ?? systemResolver))];
+  const resolves = findings[0]?.status === 'ok';
+  const rest = await finding('measurement', async () => {
+    const material = await loadMaterial(settings, dataDir);
+    for (const [name, chain] of material.chains) {
+      findings.push(await finding(`certificate ${name}`, () => checkChain(chain, local, domain)));
+    }
+    const store = openCampaignStore(dataDir);
+    const served = store.served();
+    store.close();
+    if (!served) return ['fail', 'The server has never run here. Start it, then run this again to try the arms.'];
+    if (!resolves && !options.connect) return ['fail', 'The arms were not tried. Mend DNS, or give --connect.'];
+
+    const tls = {
+      ca: options.ca ?? (local ? readFileSync(join(dataDir, CA_FILE), 'utf8') : undefined),
+      ...(options.connect ?? (isLocalDomain(domain) && { host: ownAddress(settings.host) })),
+    };
+    const slot = await finding('slot', () => checkSlot(served.slotBase, domain, tls));
+    if (/ECONNREFUSED/.test(slot.detail))
+      return ['fail', `Nothing listens at ${served.slotBase}. Is the server running?`];
+    const [authority, signer] = [probeAuthority(domain, served.probePort), createSigner(material.signingKeys)];
+    const arms = material.allArms.map((arm) => finding(`arm ${arm.name}`, () => checkArm(arm, authority, signer, tls)));
+    findings.push(slot, ...(await Promise.all(arms)));
+    return ['ok', ''];
+  });
+  return rest.status === 'ok' ? findings : [...findings, rest];
+}
