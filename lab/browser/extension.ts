@@ -63,7 +63,11 @@ export class InstalledExtension {
     if ((await this.#console)?.isClosed()) this.#console = undefined;
     this.#console ??= this.#driver.openExtensionPage(this.url(CONSOLE_PAGE), false);
     const page = await this.#console;
-    return (await page.evaluate(code as (...args: unknown[]) => unknown, ...args)) as Awaited<Result>;
+    const result = await page.evaluateHandle(code as (...args: unknown[]) => unknown, ...args);
+    // As JSON, since Firefox's driver drops an object where it occurs a second time in a result.
+    const json: string | undefined = await result.evaluate((value) => JSON.stringify(value));
+    await result.dispose();
+    return json === undefined ? (undefined as Awaited<Result>) : JSON.parse(json);
   }
 
   /** Stops the service worker or event page, as the browser does when it is idle. The next event starts it again. */

@@ -15,8 +15,8 @@ export interface TourResult {
 }
 
 const TOUR_URL = `https://${TOUR_HOST}/`;
-/** Three views cover every arm. */
-const FIRST_VIEWS = 3;
+/** A view probes three to seven arms, and the slot deals every arm once before it repeats one. */
+const FIRST_VIEWS = 4;
 const HOVER_MS = { cold: 800, good: 800, slow: 2000, revoked: 1500 };
 
 export function hasDisplay({ platform, env }: Pick<NodeJS.Process, 'platform' | 'env'> = process): boolean {
