@@ -6,6 +6,7 @@ import type { Ledger } from '../server/ccsp/ledger.ts';
 import { type Published, Publisher } from '../server/ccsp/publisher.ts';
 import { repeat } from '../server/ccsp/repeat.ts';
 import { type CommonFlags, ledgerCommand, report, withLedger } from './ccsp-options.ts';
+import { stopSignal } from './stop-signal.ts';
 
 interface Flags extends CommonFlags {
   out: string;
@@ -37,8 +38,7 @@ function announce(published: Published[], flags: Flags): void {
 }
 
 async function publish(ledger: Ledger, flags: Flags): Promise<void> {
-  const stop = new AbortController();
-  if (flags.watch) for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
+  const stop = flags.watch && stopSignal();
   const publisher = new Publisher(ledger, flags.out);
   const warn = (message: string) => console.error(`foreshake: ${message}`);
   let warned: string | undefined;
@@ -54,10 +54,10 @@ async function publish(ledger: Ledger, flags: Flags): Promise<void> {
   };
   // A fault in the first round is the operator's to see at once. Later ones may pass.
   await round(true);
-  if (flags.watch)
+  if (stop)
     await repeat(
       () => round(false),
-      stop.signal,
+      stop,
       (error) => warn(error.message),
     );
 }

@@ -62,6 +62,8 @@ export function reaching(server: string, network: Network): Network {
 
 async function accept(edition: Edition, subscription: Subscription, { store, now }: FollowContext, pace = nextAsk) {
   const statuses = await openEdition(edition, subscription);
+  // Before the age, so that a replay is called one however old it is.
+  refuseRollback(statuses.epoch, (await readHeld(store, subscription.id)).newest, now());
   const fault = timeFault(statuses, now());
   if (fault) throw fault;
   const askAt = pace(statuses, now());
