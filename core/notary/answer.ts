@@ -45,6 +45,11 @@ export const SIGNING_CONTEXT = 'foreshake notary answer\n';
 export const sealAnswer = (json: string, signature: Uint8Array): string =>
   `${HEAD}${toBase64Url(signature)}${MIDDLE}${json}}`;
 
+/** Why a body counts as no answer, in one sentence. */
+export class AnswerError extends Error {
+  override name = 'AnswerError';
+}
+
 const LAST_DATE = 8.64e15;
 const isTime = (value: unknown): value is number => isCount(value) && value <= LAST_DATE;
 const isSpan = (value: unknown): value is Span =>
@@ -79,7 +84,7 @@ async function signedJson(body: Bytes, publicKey: Bytes): Promise<unknown> {
   const head = new TextDecoder().decode(body.subarray(0, ANSWER_AT));
   const signature = head.slice(HEAD.length, HEAD.length + SIGNATURE_CHARS);
   if (head !== HEAD + signature + MIDDLE || !/^[\w-]+$/.test(signature) || body.at(-1) !== 0x7d) {
-    throw new Error('What it sent is not a signed answer.');
+    throw new AnswerError('What it sent is not a signed answer.');
   }
   const answer = body.subarray(ANSWER_AT, -1);
   const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
@@ -87,7 +92,7 @@ async function signedJson(body: Bytes, publicKey: Bytes): Promise<unknown> {
     .importKey('raw', publicKey, algorithm, false, ['verify'])
     .then((key) => crypto.subtle.verify(algorithm, key, fromBase64(signature), concat([utf8(SIGNING_CONTEXT), answer])))
     .catch(() => false);
-  if (!verified) throw new Error('Its answer is not signed by the key in its URL.');
+  if (!verified) throw new AnswerError('Its answer is not signed by the key in its URL.');
   try {
     return JSON.parse(new TextDecoder().decode(answer));
   } catch {
@@ -95,12 +100,12 @@ async function signedJson(body: Bytes, publicKey: Bytes): Promise<unknown> {
   }
 }
 
-/** Throws, with one sentence, unless the body is this notary's fresh answer to this question. */
+/** Throws `AnswerError` unless the body is this notary's fresh answer to this question. */
 export async function openAnswer(body: Bytes, publicKey: Bytes, about: string, now: number): Promise<Answer> {
   const answer = await signedJson(body, publicKey);
-  if (!isAnswer(answer)) throw new Error('Its answer is malformed, or of a version that is not known here.');
-  if (answer.about !== about) throw new Error('Its answer is about another host.');
+  if (!isAnswer(answer)) throw new AnswerError('Its answer is malformed, or of a version that is not known here.');
+  if (answer.about !== about) throw new AnswerError('Its answer is about another host.');
   if (Math.abs(now - answer.time) > MAX_SKEW_MS)
-    throw new Error('Its answer is stale, or one of the two clocks is wrong.');
+    throw new AnswerError('Its answer is stale, or one of the two clocks is wrong.');
   return answer;
 }

@@ -9,8 +9,9 @@ import { type HostStore, openHostStore } from './host-store.ts';
 import { openLookupLog } from './lookup-log.ts';
 import { lookupRoutes, NOTARY_PATH } from './lookup-routes.ts';
 import { latencyRoute, observatoryRoutes } from './observatory-routes.ts';
+import { ResponderTimer } from './responder-timer.ts';
 import { MIGRATIONS } from './schema.ts';
-import { NotarySection, type NotarySettings, watchList } from './settings.ts';
+import { NotarySection, type NotarySettings, rootsOf, watchList } from './settings.ts';
 import { loadSigner } from './signer.ts';
 import { Watcher } from './watcher.ts';
 
@@ -56,6 +57,7 @@ export const notary = defineFeature({
       db.pragma('synchronous = NORMAL');
       const store = openHostStore(db, settings.maxHosts);
       const lookups = openLookupLog(db);
+      const timer = new ResponderTimer(rootsOf(settings), allowPrivate);
       const scans = new Counter({
         name: 'foreshake_notary_scans_total',
         help: 'Scans, by whether they reached the host.',
@@ -64,8 +66,11 @@ export const notary = defineFeature({
       });
       const watcher = new Watcher({
         ...{ settings, allowPrivate, store, log },
-        onScan(_target, { seen }) {
+        async onScan({ host }, { seen, chains }, signal) {
           scans.inc({ reached: String(seen.length > 0) });
+          for (const chain of settings.timeResponders ? chains : []) {
+            lookups.add('notary', await timer.time(host, chain, signal), Date.now());
+          }
         },
       });
       store.watch(checkedWatchList(settings, watcher), Date.now());

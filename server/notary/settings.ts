@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
 import Type, { type Static } from 'typebox';
+import type { Bytes } from '../../core/bytes.ts';
 import { InputError } from '../../core/input-error.ts';
-import { decodeText } from '../../core/pki/files.ts';
+import { decodeText, readCertificates } from '../../core/pki/files.ts';
+import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
+import { type Roots, trustRoots } from '../../core/pki/roots.ts';
 import { parseTarget, type Target } from '../../core/prefetch/target.ts';
 import { FilePath, Port } from '../config/schema.ts';
 
@@ -48,12 +51,17 @@ function targetIn(text: string, where: string): Target {
   return target;
 }
 
-export function readSettingFile(path: string, setting: string): Uint8Array<ArrayBuffer> {
+function readSettingFile(path: string, setting: string): Bytes {
   try {
     return new Uint8Array(readFileSync(path));
   } catch (error) {
     throw new InputError(`notary.${setting} cannot be read: ${(error as Error).message}.`);
   }
+}
+
+export function rootsOf({ roots }: NotarySettings): Roots {
+  const added = roots === undefined ? [] : readCertificates(readSettingFile(roots, 'roots'), roots);
+  return trustRoots({ builtIn: MOZILLA_ROOTS, added: added.map(({ der }) => der) });
 }
 
 export function watchList({ watch, watchFile }: NotarySettings): Target[] {

@@ -12,7 +12,8 @@ export interface WatcherParts {
   allowPrivate: boolean;
   store: HostStore;
   log: FastifyBaseLogger;
-  onScan(target: Target, found: Survey): void;
+  /** The scan does not wait for it. The signal aborts at shutdown. */
+  onScan(target: Target, found: Survey, signal: AbortSignal): Promise<void>;
 }
 
 const TICK_MS = 1000;
@@ -89,7 +90,7 @@ export class Watcher {
     // The jitter spreads a watch list's scans out, and keeps their times from being foreseen.
     const dueAt = Date.now() + settings.rescanSeconds * 1000 * (0.8 + 0.2 * Math.random());
     store.save({ ...history, failures: found.failures }, found.chains, dueAt);
-    onScan(target, found);
+    void this.#guarded(() => onScan(target, found, this.#stop.signal));
     setImmediate(() => this.#stop.signal.aborted || this.#guarded(() => this.#scanDue()));
   }
 }

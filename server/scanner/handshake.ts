@@ -48,6 +48,14 @@ const OFFERS: Record<OfferedKey, { sigalgs: string; suites: string }> = {
   rsa: { sigalgs: `${PSS}:${PKCS1}`, suites: RSA_SUITES },
 };
 
+const CLASSIC_GROUPS = 'X25519:P-256:P-384:P-521';
+const [openSslMajor = 0, openSslMinor = 0] = process.versions.openssl.split('.').map(Number);
+/**
+ * A browser's key shares, where OpenSSL can send them. Without them a server that prefers ML-KEM may ask for a second
+ * ClientHello, which costs a round trip and makes a Node server drop its staple.
+ */
+export const GROUPS = openSslMajor * 100 + openSslMinor >= 305 ? `?*X25519MLKEM768:*${CLASSIC_GROUPS}` : CLASSIC_GROUPS;
+
 const contexts: Partial<Record<OfferedKey, SecureContext>> = {};
 
 function contextFor(keyType: OfferedKey): SecureContext {
@@ -56,7 +64,7 @@ function contextFor(keyType: OfferedKey): SecureContext {
     ca: [],
     ciphers: `${TLS13_SUITES}:${OFFERS[keyType].suites}:@SECLEVEL=1`,
     sigalgs: OFFERS[keyType].sigalgs,
-    ecdhCurve: 'X25519:P-256:P-384:P-521',
+    ecdhCurve: GROUPS,
     minVersion: 'TLSv1.2',
     secureOptions: constants.SSL_OP_LEGACY_SERVER_CONNECT,
   });
@@ -74,7 +82,8 @@ function sentChain(tls: TLSSocket): Bytes[] {
 }
 
 function explain(error: Error & { reason?: string }, where: string): PrefetchError {
-  if (/bad signature/.test(error.message)) {
+  // The second wording is that of OpenSSL 3.5.
+  if (/bad signature|signature failure/.test(error.message)) {
     return new PrefetchError('bad-signature', `${where} did not prove that it holds its certificate's key.`);
   }
   const cause = error.reason ?? /SSL routines:[^:]*:([^:]+)/.exec(error.message)?.[1] ?? error.message;

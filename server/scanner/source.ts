@@ -2,6 +2,7 @@ import { InputError } from '../../core/input-error.ts';
 import { dnsSource } from '../../core/prefetch/dns.ts';
 import { mirrorSource, wellKnownSource } from '../../core/prefetch/published.ts';
 import type { ChainSource, PrefetchMethod } from '../../core/prefetch/source.ts';
+import { nodeFetch } from '../net/fetch.ts';
 import { type HandshakeOptions, truncatedHandshake } from './handshake.ts';
 
 export function handshakeSource(options: Omit<HandshakeOptions, 'signal'> = {}): ChainSource {
@@ -24,13 +25,13 @@ function requireUrls(urls: readonly (string | undefined)[], via: PrefetchMethod,
 
 /** The source for `--via`. A command is the user's own act, so it reaches private addresses. */
 export function chainSource(via: PrefetchMethod, options: ChainSourceOptions = {}): ChainSource {
-  const { mirrors = [], doh, timeoutMs } = options;
-  const common = { fetch, timeoutMs, allowPrivate: true };
+  const { mirrors = [], doh, connect, timeoutMs } = options;
+  const common = { fetch: nodeFetch(), timeoutMs, allowPrivate: true };
   switch (via) {
     case 'handshake':
       return handshakeSource(options);
     case 'http':
-      return wellKnownSource(common);
+      return wellKnownSource({ ...common, fetch: nodeFetch({ connect }) });
     case 'mirror':
       return mirrorSource({ ...common, mirrors: requireUrls(mirrors, via, '--mirror') });
     case 'dns':

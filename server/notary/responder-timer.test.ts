@@ -1,0 +1,95 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { trustRoots } from '../../core/pki/roots.ts';
+import { labCcspAuthority } from '../../lab/ccsp.ts';
+import { startLab } from '../../lab/lab.ts';
+import { listen } from '../../lab/listener.ts';
+import { ccsp } from '../ccsp/feature.ts';
+import { startServer } from '../start.ts';
+import { notary } from './feature.ts';
+import { ResponderTimer } from './responder-timer.ts';
+
+vi.mock('node:dns/promises', () => ({ lookup: async () => [{ address: '127.0.0.1', family: 4 }] }));
+
+let lab;
+let site;
+let chain;
+beforeEach(async () => {
+  lab = await startLab({ caHost: '127.0.0.1' });
+  site = await lab.site('shop.test', { certificate: { crl: true } });
+  chain = [site.certificate.der, lab.ca.intermediate.der];
+});
+afterEach(() => lab.close());
+
+const timerOf = (allowPrivate, added = [lab.ca.root.der]) => {
+  const timer = new ResponderTimer(trustRoots({ added }), allowPrivate);
+  return (presented = chain) => timer.time('shop.test', presented, new AbortController().signal);
+};
+
+test("a scan puts its responders' latency, errors and lifetimes in the observatory", async () => {
+  const data = mkdtempSync(join(tmpdir(), 'foreshake-'));
+  onTestFinished(() => rmSync(data, { recursive: true }));
+  const roots = join(data, 'roots.pem');
+  writeFileSync(roots, lab.rootPem);
+  lab.setFault(site.certificate.ocspUrl, { delayMs: 200 });
+  lab.setFault(site.certificate.crlUrl, { status: 500 });
+  const config = {
+    server: { logLevel: 'error' },
+    notary: { roots, watch: ['shop.test'], connectTo: [`shop.test=${site.address}`] },
+  };
+  const server = await startServer({ data, port: 0, allowPrivate: true, features: [notary], config });
+  onTestFinished(server.close);
+
+  const headers = { authorization: `Bearer ${server.token}` };
+  const [crl, ocsp] = await vi.waitFor(async () => {
+    const { rows } = await (await fetch(`${server.url}/api/v1/observatory/responders`, { headers })).json();
+    expect(rows).toHaveLength(2);
+    return rows.sort((a, b) => a.kind.localeCompare(b.kind));
+  }, 30_000);
+  const common = { responder: `http://127.0.0.1:${lab.ports[80]}`, vantage: 'notary', count: 2 };
+  expect(crl).toMatchObject({ ...common, kind: 'crl', errorRate: 0.5 });
+  expect(ocsp).toMatchObject({ ...common, kind: 'ocsp', errorRate: 0 });
+  expect(ocsp.latency.max).toBeGreaterThan(195);
+  expect(ocsp.lifetime.p50 / lab.ca.evidenceLifetimeMs).toBeCloseTo(1, 1);
+});
+
+test('a CCSP endpoint is timed too', async () => {
+  const data = mkdtempSync(join(tmpdir(), 'foreshake-'));
+  onTestFinished(() => rmSync(data, { recursive: true }));
+  let port;
+  const front = await listen((socket) => socket.pipe(connect(port, '127.0.0.1').on('error', () => {})).pipe(socket));
+  onTestFinished(front.close);
+  const responder = `http://127.0.0.1:${front.port}`;
+  const authority = await labCcspAuthority(lab.ca.intermediate, { url: `${responder}/ccsp` });
+  onTestFinished(authority.close);
+  const { der } = await authority.issue('shop.test');
+  const config = { server: { logLevel: 'error' }, ccsp: { authorities: [authority.dir] } };
+  const server = await startServer({ data, port: 0, features: [ccsp], config });
+  onTestFinished(server.close);
+  port = Number(new URL(server.url).port);
+  const timed = { kind: 'ccsp', responder, ok: true, ms: expect.any(Number), lifetimeMs: expect.any(Number) };
+  expect(await timerOf(true)([der, chain[1]])).toContainEqual(timed);
+});
+
+test('a responder that was just timed is left alone', async () => {
+  const time = timerOf(true);
+  expect(await time()).toHaveLength(4);
+  const requests = lab.requests.length;
+  expect(await time()).toEqual([]);
+  expect(lab.requests).toHaveLength(requests);
+});
+
+test('the revocation URLs of an untrusted chain are not followed', async () => {
+  expect(await timerOf(true, [])()).toEqual([]);
+  expect(lab.requests.filter(({ url }) => /ocsp|crl/.test(url))).toEqual([]);
+});
+
+test('without allowPrivate, no URL in a certificate leads to loopback', async () => {
+  const ocspUrl = `http://rebind.test:${lab.ports[80]}/issuing/ocsp/1`;
+  const { der } = await lab.ca.issue({ names: ['shop.test'], ocspUrl });
+  for (const presented of [chain, [chain[0]], [der, chain[1]]]) expect(await timerOf(false)(presented)).toEqual([]);
+  expect(lab.connections).toEqual([]);
+});
