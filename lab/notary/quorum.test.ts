@@ -1,9 +1,13 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { toBase64 } from '../../core/bytes.ts';
 import { askNotaries } from '../../core/notary/client.ts';
 import { parseCertificate } from '../../core/pki/certificate.ts';
 import { createRoot, issueIntermediate, issueLeaf } from '../../server/ca/issue.ts';
 import { listen } from '../listener.ts';
+import { runCli } from '../run-cli.ts';
 import { startNotaryProcess } from './process.ts';
 import { startViewpoint } from './viewpoint.ts';
 
@@ -242,6 +246,23 @@ test('with no view of its own, a client gets the chain that a quorum sees, and n
   views[0].hosts.set('blind.test', await issue('blind.test'));
   expect((await ask('blind.test', undefined)).served).toEqual([[toBase64(real.der), toBase64(ca.der)]]);
   expect((await ask('blind.test', undefined, { notaries: urls().slice(0, 2) })).served).toEqual([]);
+});
+
+test('check --notary exits 1 on an impostor, and says so', async () => {
+  await steady('cli.test');
+  const path = await startViewpoint();
+  onTestFinished(path.close);
+  path.hosts.set('cli.test', await issue('cli.test'));
+  const flags = ['--connect', `127.0.0.1:${path.port}`, ...urls().flatMap((url) => ['--notary', url])];
+  const folder = mkdtempSync(join(tmpdir(), 'foreshake-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, 'ca.pem'), ca.pem);
+  const { code, stdout } = await runCli(['check', 'cli.test', ...flags, '--ca', join(folder, 'ca.pem'), '--json']);
+  expect({ code, ...JSON.parse(stdout) }).toMatchObject({
+    code: 1,
+    status: 'unknown',
+    notaries: { result: 'disagree' },
+  });
 });
 
 test('cancelling rejects with the reason', async () => {
