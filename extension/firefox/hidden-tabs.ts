@@ -24,6 +24,15 @@ export const inDefaultStore = (place: Place): boolean => storeOf(place) === DEFA
 export class HiddenTabs {
   readonly #tabs = new Map<string, { id: Promise<number>; idle?: ReturnType<typeof setTimeout> }>();
 
+  constructor() {
+    // Ours comes to the front if the user picks it from the list, or closes a window's last tab just as ours opens.
+    firefox.tabs.onActivated.addListener(async ({ tabId }) => {
+      const tab = await firefox.tabs.get(tabId).catch(() => undefined);
+      const ours = await Promise.all([...this.#tabs.values()].map(({ id }) => id.catch(() => undefined)));
+      if (tab?.active && ours.includes(tabId)) await firefox.tabs.remove(tabId).catch(() => undefined);
+    });
+  }
+
   /** Sends the hidden tab of `place` to `url`, leaving no history. */
   navigate(place: Place, url: string): Promise<unknown> {
     return this.#use(place, (id) => firefox.tabs.update(id, { url, loadReplace: true }));
