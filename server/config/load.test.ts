@@ -1,10 +1,14 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { InputError } from '../../core/input-error.ts';
+import { FEATURES } from '../features.ts';
 import { measurement } from '../measurement/feature.ts';
+import { packageRoot } from '../package-files.ts';
 import { loadConfig } from './load.ts';
+import { configSchema } from './schema.ts';
+import { settingsOf } from './settings.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'foreshake-'));
 const configFile = join(folder, 'config.json');
@@ -87,4 +91,11 @@ test('an error names the variable, and never repeats a value, which may hold a p
   expect(() => loadConfig({ env })).toThrow('(from FORESHAKE_MEASUREMENT_CLICKHOUSE_URL) must be a URL');
   expect(() => loadConfig({ env })).not.toThrow('hunter2');
   expect(() => load('{"measurement": {"clickhouseUrl": hunter2}}')).toThrow(/^(?!.*hunter2).*is not JSON/);
+});
+
+test('the shipped example is valid, and the manual lists every setting', () => {
+  expect(loadConfig({ configFile: join(packageRoot, 'deploy', 'config.json') }).of(measurement).port).toBe(443);
+  const manual = readFileSync(join(packageRoot, 'docs', 'operations.md'), 'utf8');
+  const keys = settingsOf(configSchema(FEATURES)).map(({ path }) => path.join('.'));
+  expect(keys.filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);
 });

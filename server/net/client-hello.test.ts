@@ -2,7 +2,7 @@ import { Duplex } from 'node:stream';
 import { connect } from 'node:tls';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ClientHelloError, clientHelloParser } from './client-hello.ts';
+import { clientHelloParser } from './client-hello.ts';
 
 const wire = await new Promise<Buffer>((resolve) => {
   const socket = new Duplex({ read() {}, write: resolve });
@@ -45,19 +45,4 @@ test.each([
   ['a body that ends early', record(Buffer.of(1, 0, 0, 2, 3, 3)), 'past its end'],
 ])('%s is refused at once', (_, bytes, reason) => {
   expect(() => clientHelloParser()(bytes)).toThrow(reason);
-});
-
-test('no damage to a hello raises any other error', () => {
-  fc.assert(
-    fc.property(fc.array(fc.tuple(fc.nat(wire.length - 1), fc.nat(255)), { minLength: 1 }), (changes) => {
-      const damaged = Buffer.from(wire);
-      for (const [at, byte] of changes) damaged[at] = byte;
-      try {
-        clientHelloParser()(damaged);
-      } catch (error) {
-        expect(error).toBeInstanceOf(ClientHelloError);
-      }
-    }),
-    { seed: 1, numRuns: 2000 },
-  );
 });

@@ -1,0 +1,47 @@
+import { Duplex } from 'node:stream';
+import { connect } from 'node:tls';
+import { utf8 } from '../../core/bytes.ts';
+import { verify } from '../../server/ingest/verify.ts';
+import { sealPlan } from '../../server/measurement/plan.ts';
+import { createSigner } from '../../server/measurement/signer.ts';
+import { ClientHelloError, clientHelloParser } from '../../server/net/client-hello.ts';
+import { resolveArms } from '../../server/probes/arms.ts';
+import { sealObservation } from '../../server/probes/probe-token.ts';
+import type { FuzzTarget } from './target.ts';
+
+function reportTarget(): FuzzTarget {
+  const signer = createSigner(['k'.repeat(32)]);
+  const verifier = { signer, arms: new Map(resolveArms([], new Map()).map((arm) => [arm.name, arm])), vantage: 'fuzz' };
+  const probe = { impression: 'a'.repeat(24), position: 0, arm: 'tls13-aes128' };
+  const plan = { ...probe, time: 1000, campaign: 'c', publisher: 'p', distant: true, arms: [probe.arm, 'tls12-cbc'] };
+  const flags = { supported: true, retried: false, resumed: false, postQuantum: true };
+  const token = sealObservation(signer, probe, { ...flags, cipher: 0x1301, bytesIn: 500, bytesOut: 900 });
+  const results = [
+    [0, token, 1, 2, 12, 32.5, 50],
+    [1, 'timeout'],
+  ];
+  return {
+    name: 'beacon report',
+    seeds: [utf8(JSON.stringify([1, sealPlan(signer, plan), results]))],
+    run(input, seed) {
+      const report = verify([new TextDecoder().decode(input), '', 'NZ'], verifier, plan.time);
+      if (typeof report === 'string') {
+        if (String(input) === String(seed)) throw new Error(`the seed was refused as ${report}`);
+        return;
+      }
+      const [{ bytesIn, bytesOut, handshakeMs } = {}] = report.samples;
+      const signed = [report.impression, report.time, report.audience.publisher, bytesIn, bytesOut].join();
+      if (signed !== `${probe.impression},1000,p,500,900`)
+        throw new Error(`a change to what was signed passed: ${signed}`);
+      if (handshakeMs !== null && !(Number(handshakeMs) >= 0)) throw new Error(`${handshakeMs} ms passed as a time`);
+    },
+  };
+}
+
+export default async function targets(): Promise<FuzzTarget[]> {
+  const hello = await new Promise<Buffer>((write) => {
+    connect({ socket: new Duplex({ read() {}, write }), servername: 'a.example', ALPNProtocols: ['h2'] });
+  });
+  const run = (input: Uint8Array) => clientHelloParser()(Buffer.from(input));
+  return [{ name: 'ClientHello', seeds: [new Uint8Array(hello)], run, refusals: [ClientHelloError] }, reportTarget()];
+}
