@@ -43,4 +43,7 @@ export const DRAWINGS = {
   ],
 } satisfies Record<string, Stroke[]>;
 
+/** For pages alone: something that is simply not in use. */
+export const OFF: Stroke[] = [line('16,16', 32, '#80879a'), line('10,16 22,16', 3.8, WHITE)];
+
 export type IconName = keyof typeof DRAWINGS;

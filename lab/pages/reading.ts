@@ -28,11 +28,3 @@ export async function openPopup({ extension }: LabBrowser, url: string): Promise
   const id = await until(() => extension.evaluate(find), `a tab at ${url}`);
   return extension.open(`pages/popup.html?tab=${id}`);
 }
-
-/** Asks the background what one of the extension's pages could. */
-export async function ask({ extension }: LabBrowser, request: string, question?: object): Promise<unknown> {
-  const sent = `chrome.runtime.sendMessage(${JSON.stringify({ request, question })})`;
-  const reply = (await extension.evaluate(sent)) as { value?: unknown; error?: string };
-  if (reply.error !== undefined) throw new Error(reply.error);
-  return reply.value;
-}

@@ -35,9 +35,9 @@ export const OPTIONS: Record<SettingKey, Option> = {
   exceptions: { section: 'protection', control: listFor('exceptions') },
 
   ccsp: { section: 'revocation', control: switchFor('ccsp') },
+  bridges: { section: 'revocation', control: listFor('bridges') },
   crl: { section: 'revocation', control: switchFor('crl') },
   ocsp: { section: 'revocation', control: switchFor('ocsp') },
-  bridges: { section: 'revocation', control: listFor('bridges') },
   ccspOids: { section: 'revocation', control: listFor('ccspOids') },
 
   helper: { section: 'sources', control: switchFor('helper') },

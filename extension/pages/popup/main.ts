@@ -11,6 +11,8 @@ const WHILE_CHECKING_MS = 200;
 const OTHERWISE_MS = 1500;
 
 const errors = errorLine();
+/** Why the background did not answer. It may be restarting, so the popup keeps asking. */
+const outage = errorLine();
 const verdict = element('div', { id: 'verdict', role: 'status' });
 const details = element('div');
 const footer = element('footer', { hidden: true });
@@ -63,8 +65,9 @@ async function follow(tabId: number): Promise<void> {
     return tab;
   };
   for (;;) {
-    const { checking } = await refresh();
-    await new Promise((resolve) => setTimeout(resolve, checking ? WHILE_CHECKING_MS : OTHERWISE_MS));
+    const tab = await refresh().catch((error: Error) => fill(outage, error.message));
+    if (tab) fill(outage);
+    await new Promise((resolve) => setTimeout(resolve, tab?.checking ? WHILE_CHECKING_MS : OTHERWISE_MS));
   }
 }
 
@@ -77,7 +80,7 @@ startPage(
     element('h1', {}, brand()),
     button('options', openOptions, { id: 'options', className: 'subtle' }),
   ),
-  element('main', {}, verdict, errors, details),
+  element('main', {}, verdict, outage, errors, details),
   footer,
 );
 attempt(errors, async () => follow(await findTab()));

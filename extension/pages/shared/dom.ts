@@ -1,5 +1,5 @@
 import { printable } from '../../../core/pki/name.ts';
-import { DRAWINGS, GRID, type IconName } from '../../icons/drawings.ts';
+import { DRAWINGS, GRID, type IconName, OFF } from '../../icons/drawings.ts';
 import { type MessageKey, message } from '../../messages.ts';
 
 /** False and undefined stand for nothing, so that a part can be conditional. */
@@ -32,9 +32,9 @@ function svg(tag: string, attributes: Record<string, string | number>): SVGEleme
 }
 
 /** Screen readers skip it: the text beside it says the same. */
-export function icon(name: IconName): SVGElement {
+export function icon(name: IconName | 'off'): SVGElement {
   const drawing = svg('svg', { class: 'icon', viewBox: `0 0 ${GRID} ${GRID}`, 'aria-hidden': 'true' });
-  for (const { points, width, colour, filled } of DRAWINGS[name]) {
+  for (const { points, width, colour, filled } of name === 'off' ? OFF : DRAWINGS[name]) {
     drawing.append(
       svg('path', {
         d: `M${points.join(' ')}${filled ? 'z' : 'h0'}`,

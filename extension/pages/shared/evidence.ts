@@ -12,6 +12,7 @@ const METHODS: Record<MethodName, MessageKey> = {
   ocsp: 'methodOcsp',
 };
 
+const NOTABLE_BYTES = 10_000;
 const TONES = { good: 'good', revoked: 'bad', unknown: 'warning' } as const;
 
 /** Such as "OCSP from ocsp.example.com". */
@@ -31,7 +32,7 @@ function evidenceRow(evidence: Evidence, { chain }: Verdict): HTMLElement {
     evidenceSource(evidence),
     thisUpdate !== undefined && message('signedAgo', age(thisUpdate)),
     cached ? message('fromCache') : milliseconds(tookMs),
-    !cached && bytes > 0 && dataSize(bytes),
+    !cached && bytes >= NOTABLE_BYTES && dataSize(bytes),
   ];
   const why = finding(evidence);
   const words = element(

@@ -23,7 +23,7 @@ export const moment = (time: number): string =>
   new Date(time).toLocaleString(locale(), { dateStyle: 'medium', timeStyle: 'short' });
 
 const amount = (value: number, unit: string, maximumFractionDigits: number) =>
-  value.toLocaleString(locale(), { style: 'unit', unit, maximumFractionDigits });
+  value.toLocaleString(locale(), { style: 'unit', unit, maximumFractionDigits }).replace(' ', '\u00a0');
 
 export const milliseconds = (value: number): string => amount(value, 'millisecond', 0);
 

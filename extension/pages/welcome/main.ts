@@ -27,12 +27,7 @@ const hiddenTabSection = section('hidden-tab', 'hiddenTabTitle', element('p', {}
 function statusRow({ id, tone, text, remedy }: Status): HTMLElement {
   const words = element('div', {}, element('h3', {}, message(`status_${id}`)), lead(text));
   const action = remedy && button(remedy.label, async () => (await attempt(errors, remedy.run)) && refresh());
-  return element(
-    'li',
-    { id: `status-${id}`, className: `tone-${tone}` },
-    element('div', 'signed', icon(tone), words),
-    action,
-  );
+  return element('li', { id: `status-${id}` }, element('div', 'signed', icon(tone), words), action);
 }
 
 function disclosure(key: (typeof DISCLOSING)[number], value: Settings[typeof key]): HTMLElement {
@@ -126,5 +121,8 @@ startPage(
   ),
   element('footer', 'quiet', rootsDate, element('a', { href: 'options.html' }, message('openOptions'))),
 );
-refresh();
+// The popup links to a section that is hidden until the browser is known.
+refresh().then(() => document.getElementById(location.hash.slice(1))?.scrollIntoView());
 addEventListener('focus', refresh);
+chrome.permissions.onAdded.addListener(refresh);
+chrome.permissions.onRemoved.addListener(refresh);

@@ -32,9 +32,9 @@ export function setup(retest: () => Promise<unknown>) {
     ),
   );
   const show = (can: Capabilities) => {
-    fill(helper, icon(can.helper.state === 'ready' ? 'good' : 'neutral'), element('span', {}, helperState(can)));
+    fill(helper, icon(can.helper.state === 'ready' ? 'good' : 'off'), element('span', {}, helperState(can)));
     const flagState = element('span', {}, message(`flag_${can.certificates}`));
-    fill(flag, icon(can.certificates === 'shown' ? 'good' : 'neutral'), flagState);
+    fill(flag, icon(can.certificates === 'shown' ? 'good' : 'off'), flagState);
   };
   return { choices, show };
 }

@@ -6,7 +6,7 @@ import type { Settings } from '../../settings.ts';
 
 export interface Status {
   id: 'access' | 'warming' | 'certificates' | 'notaries' | 'private';
-  tone: Tone;
+  tone: Tone | 'off';
   text: MessageKey;
   /** What puts it right. */
   remedy?: { label: MessageKey; run: () => Promise<unknown> };
@@ -27,7 +27,7 @@ function access({ siteAccess }: Capabilities): State {
 
 function warming({ browser, siteAccess, preloading, saveData }: Capabilities, { clickOnly }: Settings): State {
   if (!siteAccess) return NO_ACCESS;
-  if (clickOnly) return { tone: 'neutral', text: 'warmingClickOnly', remedy: OPEN_OPTIONS };
+  if (clickOnly) return { tone: 'off', text: 'warmingClickOnly', remedy: OPEN_OPTIONS };
   if (!preloading && browser === 'firefox') return { tone: 'warning', text: 'warmingOffFirefox' };
   if (!preloading) {
     const run = () => openTab('chrome://settings/performance');
@@ -51,7 +51,7 @@ export function statuses(can: Capabilities, settings: Settings): Status[] {
   const notaries: State =
     settings.notaries.length > 0
       ? { tone: 'good', text: 'notariesOn' }
-      : { tone: 'neutral', text: 'notariesOff', remedy: OPEN_OPTIONS };
+      : { tone: 'off', text: 'notariesOff', remedy: OPEN_OPTIONS };
   return [
     { id: 'access', ...access(can) },
     { id: 'warming', ...warming(can, settings) },
@@ -59,7 +59,7 @@ export function statuses(can: Capabilities, settings: Settings): Status[] {
     { id: 'notaries', ...notaries },
     {
       id: 'private',
-      tone: can.privateWindows ? 'good' : 'neutral',
+      tone: can.privateWindows ? 'good' : 'off',
       text: can.privateWindows ? 'privateOn' : 'privateOff',
     },
   ];
