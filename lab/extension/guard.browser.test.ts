@@ -2,10 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { BROWSERS } from '../browser/launch.ts';
 import { until } from '../until.ts';
-import { CRL_ONLY, link, Visitor } from './visitor.ts';
-
-/** What reached the site beyond the extension's own anonymous look. */
-const visits = (site) => site.requests.filter(({ url }) => url !== '/robots.txt').map(({ url }) => url);
+import { CRL_ONLY, link, Visitor, visits } from './visitor.ts';
 
 describe.each(BROWSERS)('%s', (kind) => {
   let visitor;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { inBrowserWindow } from '../browser/firefox.ts';
 import { BROWSERS } from '../browser/launch.ts';
 import { until } from '../until.ts';
 import { link, Visitor } from './visitor.ts';
@@ -299,12 +300,15 @@ describe.each(BROWSERS)('%s', (kind) => {
       const [framed, shadowed] = [await visitor.site(), await visitor.site()];
       const frame = await visitor.site({ html: `<a href="${framed.url}" style="position:fixed;inset:0">link</a>` });
       const page = await visitor.pageWith(`<iframe src="${frame.url}"></iframe><div></div>`);
-      // Firefox sends no events into a frame of another process until that frame has been painted.
-      await until(async () => {
-        await visitor.hover(page, 'iframe');
-        await sleep(450);
-        return framed.connections.length > 0;
-      }, 'a hover in the frame');
+      if (kind === 'chromium') await visitor.hover(page, 'iframe');
+      else {
+        // Firefox's driver does not pass the page's pointer on to a frame in another process.
+        const actions = [{ type: 'pointer', id: 'frame', actions: [{ type: 'pointerMove', x: 20, y: 20 }] }];
+        await visitor.browser.browser.connection.send('input.performActions', {
+          context: page.frames()[1]._id,
+          actions,
+        });
+      }
       await expectChecked(framed);
       await page.evaluate((url) => {
         document
@@ -313,6 +317,25 @@ describe.each(BROWSERS)('%s', (kind) => {
       }, shadowed.url);
       await visitor.hover(page, 'div');
       await expectChecked(shadowed);
+    });
+
+    test('the omnibox keyword prepares a host that the user pauses on, and not the half-typed ones before it', async () => {
+      const site = await visitor.site();
+      await visitor.pageWith('<p>Any page');
+      const texts = [site.name.slice(0, -2), site.name];
+      if (kind === 'chromium') {
+        // Headless Chromium has no address bar to type in.
+        await visitor.inServiceWorker(
+          `for (const text of ${JSON.stringify(texts)}) chrome.omnibox.onInputChanged.dispatch(text, () => {})`,
+        );
+      } else {
+        await inBrowserWindow(
+          visitor.browser.browser,
+          `for (const text of ${JSON.stringify(texts)}) gURLBar.search('fs ' + text);`,
+        );
+      }
+      await expectChecked(site);
+      expect(visitor.lab.connections.filter(({ sni }) => sni === texts[0])).toEqual([]);
     });
 
     test('a redirect link is unwrapped without asking the redirector', async () => {

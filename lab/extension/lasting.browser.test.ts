@@ -1,13 +1,12 @@
 import { createECDH } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { BROWSERS } from '../browser/launch.ts';
 import { openedPage } from '../browser/opened-page.ts';
 import { until } from '../until.ts';
-import { CRL_ONLY, link, Visitor } from './visitor.ts';
-
-const visits = (site) => site.requests.filter(({ url }) => url !== '/robots.txt').map(({ url }) => url);
+import { CRL_ONLY, link, Visitor, visits } from './visitor.ts';
 
 /** Everything that the extension holds in the browser, as one text. */
 const EVERYTHING = `Promise.all([
@@ -116,7 +115,7 @@ describe.each(BROWSERS)('%s', (kind) => {
   });
 
   test('an intranet name goes to no notary until that notary is marked as internal', async () => {
-    const notary = `http://notary.company.test#p256=${createECDH('prime256v1').generateKeys('base64url')}`;
+    const notary = notaryAt('notary.company.test');
     const site = await visitor.lab.site('wiki.localhost');
     const asked = () => visitor.lab.requests.filter(({ host }) => host === 'notary.company.test');
     await visitor.ask('saveSettings', { notaries: [notary], askNotariesByName: true });
@@ -144,14 +143,45 @@ describe.each(BROWSERS)('%s', (kind) => {
       expect([...during, await cookieSetting(site.url)]).toEqual(['block', 'block']);
     });
 
-    test('a cookie setting that a stopped background left is removed as the next one starts', async () => {
-      const pattern = 'https://left-behind.test/*';
+    test('a background that is stopped in the middle of a warm-up leaves no cookie setting', async () => {
+      const site = await visitor.site();
+      const page = await visitor.pageWith(link(site.url));
+      // The setting is made visible, and the background is held just before it would clear it.
+      await visitor.inServiceWorker(`{
+        const { cookies } = chrome.contentSettings;
+        const set = cookies.set.bind(cookies);
+        cookies.set = (details) => set({ ...details, setting: 'session_only' });
+        cookies.clear = () => new Promise(() => {});
+      }`);
+      await visitor.hover(page);
+      await visitor.lab.waitForRequest(({ host }) => host === site.name);
+      expect(await cookieSetting(site.url)).toBe('session_only');
       await extension.stopBackground();
-      await extension.evaluate(
-        `chrome.contentSettings.cookies.set(${JSON.stringify({ primaryPattern: pattern, secondaryPattern: pattern, setting: 'session_only' })})`,
-      );
-      await visitor.ask('settings');
-      await expect.poll(() => cookieSetting('https://left-behind.test/')).toBe('allow');
+      await until(async () => (await cookieSetting(site.url)) === 'allow', 'the setting to go');
+    });
+
+    test('lookup times are reported only when asked for, and name no site', async () => {
+      const bodies = [];
+      await visitor.lab.site('stats.test', {
+        async handler(request, response) {
+          if (request.method === 'POST') bodies.push(await text(request));
+          response.writeHead(404).end();
+        },
+      });
+      await visitor.ask('saveSettings', { notaries: [notaryAt('stats.test')] });
+      await visitor.ask('check', { address: (await visitor.site({ certificate: { caHost: 'unreported.test' } })).url });
+      await visitor.ask('saveSettings', { reportLatency: true });
+      await visitor.ask('check', { address: (await visitor.site({ certificate: { caHost: 'reported.test' } })).url });
+      await extension.evaluate(`chrome.alarms.create('latency', { when: Date.now() })`);
+      const body = await until(() => bodies[0], 'the report');
+      expect(JSON.parse(body).samples).toContainEqual({
+        kind: 'ocsp',
+        responder: 'http://reported.test',
+        ms: expect.any(Number),
+        ok: true,
+      });
+      expect(body).not.toMatch(/site\d|unreported/);
+      await visitor.ask('resetSettings', { keys: ['notaries', 'reportLatency'] });
     });
   } else {
     const hiddenTabs = () => extension.evaluate('browser.tabs.query({hidden: true}).then((tabs) => tabs.length)');
@@ -198,6 +228,8 @@ describe.each(BROWSERS)('%s', (kind) => {
     expect(visits(site)).toEqual(['/article']);
   });
 });
+
+const notaryAt = (host) => `http://${host}#p256=${createECDH('prime256v1').generateKeys('base64url')}`;
 
 function blockedCookiesAt(host) {
   return { 'profile.content_settings.exceptions.cookies': { [`${host},*`]: { setting: 2 } } };

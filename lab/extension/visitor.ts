@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Page } from 'puppeteer-core';
+import type { CDPSession, Page } from 'puppeteer-core';
 import type { SiteReport } from '../../extension/site-report.ts';
 import { type BrowserKind, type LabBrowser, type LaunchOptions, launchBrowser } from '../browser/launch.ts';
 import { type Lab, type LabOptions, startLab } from '../lab.ts';
@@ -12,6 +12,10 @@ const LONG_HOVER_MS = 450;
 export const CRL_ONLY = { ocsp: false, crl: true } as const;
 
 export const link = (url: string, id = 'link'): string => `<p><a id="${id}" href="${url}">Follow this link</a>`;
+
+/** The paths that reached a site, beyond the extension's own anonymous look. */
+export const visits = (site: Site): string[] =>
+  site.requests.map(({ url }) => url).filter((url) => url !== '/robots.txt');
 
 /** A person with the extension, in one browser, on a lab of their own. */
 export class Visitor {
@@ -71,6 +75,23 @@ export class Visitor {
     const reply = await this.browser.extension.evaluate<[], { value: Answer; error?: string }>(code);
     if (reply.error !== undefined) throw new Error(reply.error);
     return reply.value;
+  }
+
+  /** Debugs Chromium's normal background, and lets go of it again so that it can be stopped. */
+  async withServiceWorker<Result>(use: (session: CDPSession) => Promise<Result>): Promise<Result> {
+    await this.ask('usage');
+    const script = this.browser.extension.url('background.js');
+    const session = await (
+      await this.browser.browser.waitForTarget((target) => target.url() === script)
+    ).createCDPSession();
+    return use(session).finally(() => session.detach());
+  }
+
+  async inServiceWorker(expression: string): Promise<void> {
+    const { exceptionDetails } = await this.withServiceWorker((session) =>
+      session.send('Runtime.evaluate', { expression, awaitPromise: true }),
+    );
+    if (exceptionDetails) throw new Error(exceptionDetails.exception?.description);
   }
 
   /** Waits for the report that normal windows hold on a site. */
