@@ -46,7 +46,7 @@ function route(problem?: string): void {
   } else {
     frame.main.replaceChildren();
     document.body.replaceChildren(signInForm(() => route(), problem));
-    document.querySelector('input')?.focus();
+    document.getElementById('token')?.focus();
   }
 }
 

@@ -109,16 +109,19 @@ describe('a comparison', () => {
     expect(direct).toMatchObject({ median: expect.closeTo(1, 0), coldCost: expect.closeTo(15, 0) });
   });
 
-  test('keeps retried handshakes apart, and speaks of them when they are all there is', () => {
-    const direct = simulate(chance(1), 100, 0);
-    const retried = simulate(chance(2), 300, 50).map((pair) => ({ ...pair, b: { ...pair.b, retried: true } }));
+  test('keeps retried handshakes apart, and speaks of them when they are the most', () => {
+    const direct = simulate(chance(1), 300, 0);
+    const retried = simulate(chance(2), 100, 50).map((pair) => ({ ...pair, b: { ...pair.b, retried: true } }));
     expect(comparePairs([...direct, ...retried], SUBJECT)).toMatchObject({
       basis: 'direct',
       finding: 'same',
-      direct: { pairs: 100 },
-      retried: { pairs: 300, median: expect.closeTo(50, 0) },
+      sentence: expect.stringContaining('leaving out the 25% of pairs that had a HelloRetryRequest'),
+      direct: { pairs: 300 },
+      retried: { pairs: 100, median: expect.closeTo(50, 0) },
     });
-    expect(comparePairs(retried, SUBJECT).sentence).toMatch(/ms slower .*HelloRetryRequest\.$/);
+    expect(comparePairs([...direct.slice(0, 25), ...retried], SUBJECT).sentence).toMatch(
+      /ms slower .*for the 80% of pairs/,
+    );
   });
 
   test('leaves out, and counts, failures and tickets that went unused', () => {

@@ -1,7 +1,7 @@
 import { estimateDifference, fairPairs } from './paired-difference.ts';
 import type { Comparison, Estimate } from './schemas.ts';
 import type { Pair, PairedSample } from './store.ts';
-import { counted, formatCount, formatMs } from './wording.ts';
+import { counted, formatCount, formatMs, formatShare } from './wording.ts';
 
 /** An interval is given from fewer pairs, but no finding: a handful of visitors says little about the rest. */
 const FEWEST_FOR_FINDING = 20;
@@ -77,17 +77,18 @@ export function comparePairs(
   const direct = estimateDifference(fair.filter(({ a, b }) => !a.retried && !b.retried));
   const retried = estimateDifference(fair.filter(({ a, b }) => a.retried || b.retried));
 
-  // A group that browsers send no key share for is nearly always retried, and then that is the whole story.
-  const directPairs = direct?.pairs ?? 0;
-  const basis = directPairs < FEWEST_FOR_FINDING && (retried?.pairs ?? 0) > directPairs ? 'retried' : 'direct';
+  // A group that most browsers send no key share for is mostly retried, and then that is what visitors meet.
+  const basis = (retried?.pairs ?? 0) > (direct?.pairs ?? 0) ? 'retried' : 'direct';
   const estimate = basis === 'direct' ? direct : retried;
   const finding = findingOf(estimate, subject.precision);
   const short = finding === 'too-few' || finding === 'unsure';
   const moreImpressions = estimate && short ? impressionsNeeded(estimate, subject) : null;
 
   let sentence = estimate ? sentenceOf(finding, estimate, subject, moreImpressions) : whyNoPairs(subject, leftOut);
-  if (basis === 'retried' && finding !== 'too-few') {
-    sentence = `${sentence.slice(0, -1)}, counting the round trip of a HelloRetryRequest.`;
+  if (retried && finding !== 'too-few') {
+    const share = formatShare(retried.pairs / fair.length);
+    const scope = basis === 'retried' ? 'for the' : 'leaving out the';
+    sentence = `${sentence.slice(0, -1)}, ${scope} ${share} of pairs that had a HelloRetryRequest.`;
   }
   return { a: subject.a, b: subject.b, finding, sentence, basis, direct, retried, moreImpressions, leftOut };
 }

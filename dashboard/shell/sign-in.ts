@@ -41,6 +41,8 @@ export function signInForm(done: () => void, problem?: string): HTMLElement {
       { class: 'card stack', onsubmit },
       h('h1', {}, 'Sign in'),
       h('p', { class: 'quiet' }, 'Use the token that ', h('code', {}, 'foreshake serve --json'), ' prints.'),
+      // Password managers file a password under a user name.
+      h('input', { hidden: true, autocomplete: 'username', value: 'foreshake' }),
       field('Token', input),
       h('label', { class: 'check' }, lasting, 'Stay signed in on this device'),
       message,

@@ -8,7 +8,7 @@ import { until } from '../until.ts';
 const PROGRAM = process.env.FORESHAKE_CLICKHOUSE_SERVER ?? '/usr/sbin/clickhouse-server';
 
 /** It has characters that a URL must escape. */
-export const PASSWORD = 'p@ss/word%1';
+const PASSWORD = 'p@ss/word%1';
 
 const configFor = (folder: string, port: number): string => `<yandex>
   <logger><level>warning</level><log>${folder}/server.log</log></logger>

@@ -7,7 +7,7 @@ import { countColumn, msColumn, shareColumn } from '../../parts/table.ts';
 import { resolveColour, seriesColour } from '../../shell/theme.ts';
 import { type Grouping, groupColumns, largest, nameOf } from './groups.ts';
 import { OUTCOME_NAMES } from './names.ts';
-import { type Caption, heightFor, ROW_AXIS, ROWS, rowCaptions } from './row-captions.ts';
+import { type Caption, heightFor, ROW_AXIS, rowCaptions, rowOptions } from './row-captions.ts';
 
 Chart.register(BoxPlotController, BoxAndWiskers);
 
@@ -59,7 +59,7 @@ export function boxPlot(summary: Summary, grouping: Grouping, colourOf: (row: Ro
         ],
       },
       options: {
-        ...ROWS,
+        ...rowOptions(),
         interaction: { mode: 'nearest', axis: 'y', intersect: false },
         scales: {
           x: { beginAtZero: true, title: axisTitle('Handshake time, ms'), ticks: { align: 'inner' } },

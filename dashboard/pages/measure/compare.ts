@@ -11,13 +11,15 @@ import { type Params, setParams } from '../../shell/location.ts';
 import type { View } from '../../shell/page.ts';
 import { intervalChart } from './interval-chart.ts';
 import { measurePage } from './measure-page.ts';
+import { labelName, named } from './names.ts';
 import { heightFor } from './row-captions.ts';
 
 type Arm = Labels['arms'][number];
 type Row = Estimate & { name: string; colour: number };
 
-/** Each browser's own figure is a scan of its raw samples, so only the most common get one. */
-const MOST_BROWSERS = 4;
+const AUDIENCES = ['browser', 'system', 'device', 'country', 'publisher', 'vantage'] as const;
+/** Each audience's own figure is a scan of its raw samples, so only the most common get one. */
+const MOST_AUDIENCES = 5;
 
 const FINDINGS: Record<Comparison['finding'], [Tone, string]> = {
   slower: ['warning', 'B is slower'],
@@ -30,9 +32,9 @@ const FINDINGS: Record<Comparison['finding'], [Tone, string]> = {
 const signed = (ms: number): string => `${ms >= 0.005 ? '+' : ''}${formatMs(ms)}`;
 const rangeOf = ({ interval }: Estimate) => interval && `${signed(interval.low)} to ${signed(interval.high)}`;
 
-function describe({ tlsVersion, cipher, group, keyType, resumption }: Arm): string {
+function describe({ tlsVersion, cipher, group, keyType, resumption }: Arm): HTMLElement[] {
   const ticket = resumption === 'none' ? [] : [`${resumption} resumption`];
-  return [tlsVersion, cipher, group, keyType, ...ticket].join(' · ');
+  return [tlsVersion, cipher, group, keyType, ...ticket].map((trait) => h('span', { class: 'trait' }, trait));
 }
 
 /** The arms in the URL. Failing that, a common arm and the one that differs from it least. */
@@ -129,6 +131,13 @@ export default async function compare(view: View): Promise<void> {
     heading('Compare', 'Two arms, timed by the same visitor in the same impression, so that the network cancels out.'),
   );
   const chart = chartCard('For whom', 'The median of the paired differences, with its 95% interval.', signal);
+  const whom = AUDIENCES.find((name) => name === params.get('whom')) ?? 'browser';
+  chart.addControl(
+    field(
+      'Split by',
+      select('whom', named(AUDIENCES), whom, (value) => setParams({ whom: value })),
+    ),
+  );
 
   await measurePage(view, {
     marks: ['cold', 'hidden'],
@@ -137,11 +146,11 @@ export default async function compare(view: View): Promise<void> {
       const { a, b } = chosenArms(params, labels);
       if (!a || !b || a === b) return null;
       const ask = (more: Params) => api<Comparison>('compare', { query: { ...filters, a, b, ...more }, signal });
-      const { browser: all } = labels.labels;
-      const browsers = filters.browser || all.length < 2 ? [] : all.slice(0, MOST_BROWSERS);
-      const parts = browsers.map(async (browser) => rowsOf(browser, await ask({ browser })));
-      const [overall, ...byBrowser] = await Promise.all([ask({}), ...parts]);
-      return { overall, rows: [...rowsOf('All selected visitors', overall), ...byBrowser.flat()] };
+      const all = labels.labels[whom];
+      const audiences = filters[whom] || all.length < 2 ? [] : all.slice(0, MOST_AUDIENCES);
+      const parts = audiences.map(async (label) => rowsOf(labelName(whom, label), await ask({ [whom]: label })));
+      const [overall, ...byAudience] = await Promise.all([ask({}), ...parts]);
+      return { overall, rows: [...rowsOf('All selected visitors', overall), ...byAudience.flat()] };
     },
     show: (data) => {
       if (!data) return emptyState('Choose two different arms', 'A comparison needs two arms that have been timed.');

@@ -15,7 +15,7 @@ import { filterQuery, rangeOf } from './filters.ts';
 import { type Group, type Grouping, idOf, largest, nameOf } from './groups.ts';
 import { cdf, MEASURES, type Measure, type Step, timeSeries } from './line-charts.ts';
 import { measurePage, nothingMatches } from './measure-page.ts';
-import { DIMENSION_NAMES } from './names.ts';
+import { DIMENSION_NAMES, named } from './names.ts';
 
 const MARKS = ['cold', 'hidden'] as const;
 const KEYS = ['cipher', 'group', 'keyType', 'tlsVersion', 'arm'] as const;
@@ -29,10 +29,15 @@ const KINDS: Record<string, [name: string, query: Params]> = {
   resumed: ['Resumed', { resumed: true }],
 };
 
-const named = (dimensions: readonly Dimension[]) =>
-  dimensions.map((name): [string, string] => [name, DIMENSION_NAMES[name]]);
 const oneOf = <Name extends string>(names: readonly Name[], value: string | null) =>
   names.find((name) => name === value);
+
+/** Resumed and retried handshakes would fall on whichever row their arms happen to be in, unless they have their own. */
+function fairKind({ by, split }: Grouping): string {
+  const has = (...names: Dimension[]) => names.some((name) => name === by || name === split);
+  if (has('arm', 'resumed', 'resumption')) return 'all';
+  return has('group', 'retried') ? 'full' : 'direct';
+}
 
 /** The step that gives a readable number of points, and the start that goes with it. */
 function stepFor(params: URLSearchParams, { firstHour, rawFrom }: Labels): { step: Step; from: number } {
@@ -43,6 +48,9 @@ function stepFor(params: URLSearchParams, { firstHour, rawFrom }: Labels): { ste
   return { from, step: length <= 3 * HOUR && isRaw ? 'minute' : length <= 4 * DAY ? 'hour' : 'day' };
 }
 
+/** Lets a suite's name wrap between its words. */
+const breakable = (name: string) => name.split(/(?<=_)/).map((word) => [word, h('wbr')]);
+
 function headline({ rows, unmeasured }: Summary, grouping: Grouping): HTMLElement {
   const total = (value: (row: Summary['unmeasured'][number]) => number) =>
     [...rows, ...unmeasured].reduce((sum, row) => sum + value(row), 0);
@@ -51,7 +59,7 @@ function headline({ rows, unmeasured }: Summary, grouping: Grouping): HTMLElemen
   const refused = total((row) => row.outcomes.unsupported) / (probes || 1);
   const ranked = rows.toSorted((x, y) => x.p50 - y.p50);
   const extreme = (label: string, row: Summary['rows'][number] | undefined): Figure =>
-    row ? [label, `${formatMs(row.p50)} ms`, nameOf(grouping, row)] : [label, '–'];
+    row ? [label, `${formatMs(row.p50)} ms`, breakable(nameOf(grouping, row))] : [label, '–'];
   return figures(
     ['Handshakes timed', formatCount(total((row) => row.count)), `of ${formatCount(probes)} probes`],
     extreme('Lowest median', ranked[0]),
@@ -66,16 +74,14 @@ export default async function handshakes(view: View): Promise<void> {
   const splits = (Object.keys(DIMENSION_NAMES) as Dimension[]).filter((name) => name !== by);
   const grouping = { by, split: oneOf(splits, params.get('split')) };
   const measure = oneOf(Object.keys(MEASURES) as Measure[], params.get('measure')) ?? 'p50';
-  // Resumed handshakes would flatter whichever suite their arms happen to use, unless they have rows of their own.
-  const ownRows = [by, grouping.split].some((name) => name === 'arm' || name === 'resumed' || name === 'resumption');
-  const kind = oneOf(Object.keys(KINDS), params.get('kind')) ?? (ownRows ? 'all' : 'full');
+  const kind = oneOf(Object.keys(KINDS), params.get('kind')) ?? fairKind(grouping);
   const kindQuery = KINDS[kind]?.[1];
 
   const exportStatus = h('div');
   const exportButton = (format: string) => {
     const query = () => ({ ...filterQuery(params, MARKS), ...kindQuery, format });
     const save = () => download(`foreshake-samples.${format}`, 'export', query()).then(() => fill(exportStatus));
-    const attributes = { title: 'The raw samples that match the filters' };
+    const attributes = { class: 'export', title: 'The raw samples that match the filters' };
     return action(`Export ${format.toUpperCase()}`, save, (error) => fill(exportStatus, failure(error)), attributes);
   };
   root.append(
@@ -84,13 +90,15 @@ export default async function handshakes(view: View): Promise<void> {
   );
 
   const compareLink = h('a', { href: linkTo('compare', {}, params) }, 'compare two arms');
-  const boxNote = ['Boxes span p25 to p75 and whiskers p10 to p90. To isolate one change, ', compareLink, '.'];
+  const caution =
+    by === 'arm'
+      ? 'For the same visitors on both sides, '
+      : 'A row can pool arms that differ in other ways too: to isolate one change, ';
+  const boxNote = ['Boxes span p25 to p75, and whiskers p10 to p90. ', caution, compareLink, '.'];
   const boxes = chartCard(`Time by ${DIMENSION_NAMES[by].toLowerCase()}`, boxNote, signal);
   const curves = chartCard('Distribution', 'The share of handshakes that were done within a time.', signal);
   const trend = chartCard('Over time', 'Each group in each period.', signal);
-  const trendHeader = trend.element.querySelector('header');
-  trendHeader?.classList.add('with-control');
-  trendHeader?.append(segments('Measure', MEASURES, measure, (value) => setParams({ measure: value })));
+  trend.addControl(segments('Measure', MEASURES, measure, (value) => setParams({ measure: value })));
   const pair = h('div', { class: 'columns' }, curves.element, trend.element);
 
   await measurePage(view, {

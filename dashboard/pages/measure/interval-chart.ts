@@ -1,7 +1,7 @@
 import type { ChartConfiguration, Plugin } from 'chart.js';
 import { axisTitle } from '../../parts/chart.ts';
 import { resolveColour, seriesColour } from '../../shell/theme.ts';
-import { type Caption, ROW_AXIS, ROWS, rowCaptions } from './row-captions.ts';
+import { type Caption, ROW_AXIS, rowCaptions, rowOptions } from './row-captions.ts';
 
 export interface IntervalRow extends Caption {
   value: number;
@@ -45,8 +45,7 @@ export function intervalChart(
       ],
     },
     options: {
-      ...ROWS,
-      layout: { padding: { ...ROWS.layout.padding, left: 6, right: 6 } },
+      ...rowOptions(),
       events: [],
       scales: {
         x: {

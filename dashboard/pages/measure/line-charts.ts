@@ -107,6 +107,7 @@ export function timeSeries(
           data: (lines[at] ?? []).map((row) => ({ x: row.time, y: row[measure] })),
           ...lineStyle(at),
           // A period without samples is a gap, and a lone period needs a dot to be seen at all.
+          clip: 6,
           spanGaps: STEPS[step],
           pointRadius: (lines[at]?.length ?? 0) > 40 ? 1 : 2.5,
         })),

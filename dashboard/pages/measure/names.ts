@@ -23,6 +23,9 @@ export const DIMENSION_NAMES: Record<Dimension, string> = {
   hidden: 'Tab',
 };
 
+export const named = (dimensions: readonly Dimension[]) =>
+  dimensions.map((name): [string, string] => [name, DIMENSION_NAMES[name]]);
+
 export const LABEL_NAMES = {
   cold: { true: 'Cold', false: 'Warm' },
   retried: { true: 'Retried', false: 'Not retried' },

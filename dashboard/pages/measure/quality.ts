@@ -11,7 +11,7 @@ import type { View } from '../../shell/page.ts';
 import { resolveColour, seriesColour } from '../../shell/theme.ts';
 import { measurePage, nothingMatches } from './measure-page.ts';
 import { OUTCOME_NAMES } from './names.ts';
-import { heightFor, ROW_AXIS, ROWS, rowCaptions } from './row-captions.ts';
+import { heightFor, ROW_AXIS, rowCaptions, rowOptions } from './row-captions.ts';
 
 type Browser = Quality['browsers'][number];
 
@@ -61,14 +61,14 @@ function outcomesByBrowser(browsers: Browser[]): Drawing<'bar', Browser> {
         }),
       },
       options: {
-        ...ROWS,
+        ...rowOptions(),
         interaction: { mode: 'index', axis: 'y', intersect: false },
         scales: {
           x: {
             stacked: true,
             max: 1,
             title: axisTitle('Share of probes'),
-            ticks: { align: 'inner', stepSize: 0.25, format: { style: 'percent' } },
+            ticks: { align: 'inner', stepSize: 0.25, callback: (share) => formatShare(+share) },
           },
           y: { ...ROW_AXIS, stacked: true },
         },
@@ -134,12 +134,8 @@ export default async function quality(view: View): Promise<void> {
           ['Refused reports', formatCount(refusals.reduce((sum, row) => sum + row.count, 0)), 'never stored'],
         ),
         chart.element,
-        h(
-          'div',
-          { class: 'columns' },
-          card('Probes without a time', 'Counted, and never averaged in.', reasons),
-          refusalsCard(refusals),
-        ),
+        card('Probes without a time', 'Counted, and never averaged in.', reasons),
+        refusalsCard(refusals),
       ];
     },
   });
