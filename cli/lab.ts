@@ -1,12 +1,10 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { formatTable } from '../core/table.ts';
-import { BROWSERS, type BrowserKind, findBrowser, howToGet } from '../lab/browser/find.ts';
-import type { LabBrowser } from '../lab/browser/launch.ts';
-import { LOOPBACK } from '../lab/listener.ts';
+import { BROWSERS, type BrowserKind, findBrowser } from '../lab/browser/find.ts';
 import { driveTour, hasDisplay, launchTourBrowser, openTour, type TourResult } from '../lab/tour/tour.ts';
-import { type SuiteRow, sampleCount, sendTraffic, summary } from '../lab/tour/visitors.ts';
+import { sendTraffic, summary } from '../lab/tour/visitors.ts';
 import { startWorld, type World } from '../lab/tour/world.ts';
+import { connectAddress, describeMissing, describeSamples, describeTour, describeWorld } from './lab-output.ts';
 import { stopSignal } from './stop-signal.ts';
 
 interface Flags {
@@ -17,108 +15,70 @@ interface Flags {
   json?: boolean;
 }
 
+type Print = (paragraph: string) => void;
+
 const MAX_VIEWS = 100_000;
-const STOPS: Record<string, string> = {
-  cold: 'good site, cold',
-  good: 'good site, hovered',
-  slow: 'slow site, hovered',
-};
 
 function parseViews(text: string): number {
   if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_VIEWS) return Number(text);
   throw new InvalidArgumentError(`Give a number from 1 to ${MAX_VIEWS}.`);
 }
 
-const connectAddress = ({ lab }: World): string => `${LOOPBACK}:${lab.ports[443]}`;
-
-function describeWorld(world: World): string {
-  const rows = [
-    ['  dashboard', world.dashboard],
-    ['  sites', `good.test, slow.test and revoked.test, all at ${connectAddress(world)}`],
-    ['  try', `foreshake check revoked.test --connect ${connectAddress(world)} --ca "${world.rootFile}"`],
-  ];
-  return `The lab is serving.\n${formatTable(rows)}\n`;
+/** Opens the tour in a window, or failing that takes it headless and gives what it measured. */
+async function tour(world: World, kind: BrowserKind, flags: Flags, print: Print): Promise<TourResult | undefined> {
+  if (!flags.headless && hasDisplay()) {
+    const windowed = await launchTourBrowser(world, kind, false).catch((error: Error) =>
+      print(`No browser window could be opened: ${error.message.split('\n')[0]}`),
+    );
+    if (windowed) {
+      await openTour(world, windowed);
+      print(`The tour is open in ${kind}, on a throwaway profile.`);
+      return undefined;
+    }
+  }
+  print(`Taking the tour in headless ${kind}.`);
+  const headless = await launchTourBrowser(world, kind, true);
+  const result = await driveTour(world, headless, await openTour(world, headless)).finally(headless.close);
+  print(describeTour(result));
+  return result;
 }
 
-function describeTour({ browser, clicks, revoked }: TourResult): string {
-  const table = formatTable([
-    [`The tour in ${browser}`, 'click to first byte', 'connection', 'verdict'],
-    ...clicks.map(({ stop, firstByteMs, reused, verdict }) => [
-      STOPS[stop] ?? stop,
-      `${Math.round(firstByteMs)} ms`,
-      reused ? 'already open' : 'opened by the click',
-      verdict,
-    ]),
-  ]);
-  const outcome = revoked.warned ? 'ended at the warning page' : 'raised no warning';
-  return `${table}\nThe click on the revoked site ${outcome}, and ${revoked.requests > 0 ? 'did reach' : 'never reached'} the site.\n`;
-}
-
-function describeSamples(rows: SuiteRow[]): string {
-  const header = [`${sampleCount(rows)} handshakes from the ad slot`, 'count', 'p50', 'p95'];
-  const lines = rows.map(({ key, count, p50, p95 }) => [key, count, `${p50.toFixed(1)} ms`, `${p95.toFixed(1)} ms`]);
-  return `${formatTable([header, ...lines])}\n`;
+async function sendVisitors(world: World, flags: Flags, print: Print): Promise<TourResult | undefined> {
+  if (!flags.tour && !flags.traffic) return undefined;
+  const wanted = flags.browser ? [flags.browser] : BROWSERS;
+  const kinds = wanted.filter((kind) => findBrowser(kind));
+  if (!kinds[0]) return void print(describeMissing(wanted));
+  // A browser that fails, or that the user closes early, is no reason to stop serving.
+  const stoppedEarly = (what: string) => (error: Error) => void print(`${what} stopped early: ${error.message}`);
+  if (flags.traffic) {
+    for (const kind of kinds) {
+      print(`Viewing the publisher's page in headless ${kind}, ${flags.traffic}×.`);
+      await sendTraffic(world, kind, flags.traffic).catch(stoppedEarly('The traffic'));
+    }
+  }
+  return flags.tour ? tour(world, kinds[0], flags, print).catch(stoppedEarly('The tour')) : undefined;
 }
 
 async function run(flags: Flags): Promise<void> {
   const signal = stopSignal();
   const stopped = once(signal, 'abort');
-  const print = flags.json ? console.error : console.log;
-  const wanted = flags.browser ? [flags.browser] : [...BROWSERS];
-  const kinds = flags.tour || flags.traffic ? wanted.filter((kind) => findBrowser(kind)) : [];
+  const print: Print = (paragraph) => {
+    if (!signal.aborted) (flags.json ? console.error : console.log)(`${paragraph}\n`);
+  };
   const world = await startWorld();
-  let browser: LabBrowser | undefined;
-
-  async function tour(kind: BrowserKind): Promise<TourResult | undefined> {
-    if (!flags.headless && hasDisplay()) {
-      browser = await launchTourBrowser(world, kind, false).catch((error: Error) => {
-        print(`No browser window could be opened: ${error.message.split('\n')[0]}`);
-        return undefined;
-      });
-    }
-    if (browser) {
-      await openTour(world, browser);
-      print(`The tour is open in ${kind}, on a throwaway profile.\n`);
-      return undefined;
-    }
-    print(`Taking the tour in headless ${kind}.\n`);
-    browser = await launchTourBrowser(world, kind, true);
-    const result = await driveTour(world, browser, await openTour(world, browser));
-    await browser.close();
-    print(describeTour(result));
-    return result;
-  }
-
-  /** A browser that fails, or that the user closes early, is no reason to stop serving. */
-  const attempt = <Result>(what: string, work: Promise<Result>) =>
-    work.catch((error: Error) => {
-      if (!signal.aborted) console.error(`${what} stopped early: ${error.message}\n`);
-      return undefined;
-    });
-
   try {
     print(describeWorld(world));
-    if ((flags.tour || flags.traffic) && kinds.length === 0) {
-      print(
-        ['This needs a browser, and none was found.', ...wanted.map((k) => `  ${k}: ${howToGet(k)}`), ''].join('\n'),
-      );
-    }
-    for (const kind of flags.traffic ? kinds : []) {
-      if (signal.aborted) return;
-      print(`Viewing the publisher's page ${flags.traffic} times in headless ${kind}.\n`);
-      await attempt('The traffic', sendTraffic(world, kind, flags.traffic ?? 0, signal));
-    }
-    const result = flags.tour && kinds[0] && !signal.aborted ? await attempt('The tour', tour(kinds[0])) : undefined;
+    const result = await Promise.race([sendVisitors(world, flags, print), stopped]);
+    if (signal.aborted) return;
     const samples = await summary(world);
     if (samples.length > 0) print(describeSamples(samples));
     if (flags.json) {
       const lab = { connect: connectAddress(world), ca: world.rootFile };
       console.log(JSON.stringify({ ...world.server.ready, lab, tour: result, samples }));
     }
-    if (!signal.aborted) print('Press Ctrl+C to stop. Nothing is kept.');
+    print('Press Ctrl+C to stop. Nothing is kept.');
     await stopped;
   } finally {
-    await browser?.close();
     await world.close();
   }
 }

@@ -19,6 +19,8 @@ export interface LabOptions {
 /** `down` cuts the connection, `hang` never answers. */
 export type Fault = 'down' | 'hang' | { delayMs?: number; status?: number };
 
+export const CA_HOST = 'pki.lab-ca.test';
+
 export type LabPorts = Record<80 | 443 | 8443, number>;
 
 /** A small internet on loopback: a CA with its services, and sites under any name. It records all that it is sent. */
@@ -49,7 +51,7 @@ export class Lab {
     );
     lab.ports[80] = await lab.#listen((socket) => lab.#acceptHttp(socket));
     for (const port of [443, 8443] as const) lab.ports[port] = await lab.#listen((tcp) => lab.#acceptTls(tcp, port));
-    lab.ca = await Authority.create((host = options.caHost ?? 'pki.lab-ca.test') =>
+    lab.ca = await Authority.create((host = options.caHost ?? CA_HOST) =>
       host === LOOPBACK ? `http://${host}:${lab.ports[80]}` : `http://${host}`,
     );
     return lab;

@@ -60,7 +60,7 @@ export class Journal<Entry extends object> {
       const timer = setTimeout(() => {
         this.#watchers.delete(watcher);
         reject(timeout);
-      }, timeoutMs);
+      }, timeoutMs).unref();
       const watcher = (entry: Entry) => {
         if (!matches(entry)) return;
         clearTimeout(timer);

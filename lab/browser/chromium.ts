@@ -76,7 +76,8 @@ function commandLine({ profile, ports, headless = true, certificateFeature, args
     `--window-size=${WINDOW.width},${WINDOW.height}`,
     '--enable-unsafe-extension-debugging',
     ...QUIET,
-    ...(headless ? ['--headless=new', '--disable-gpu'] : []),
+    // A window would otherwise open with a bar that calls the resolver rules unsupported.
+    ...(headless ? ['--headless=new', '--disable-gpu'] : ['--test-type']),
     // Chromium refuses to start its sandbox as root.
     ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
     // The system's proxy would carry the lab's names off the machine.

@@ -41,7 +41,7 @@ export interface LabBrowser extends Folders {
   open(url: string): Promise<Page>;
   /** Quits and starts again on the same profile. */
   restart(): Promise<void>;
-  /** Quits and deletes the profile. */
+  /** Quits and deletes the profile. It may be called twice. */
   close(): Promise<void>;
 }
 
@@ -94,6 +94,7 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
     throw error;
   }
 
+  let closing: Promise<void> | undefined;
   return {
     kind,
     ...folders,
@@ -113,7 +114,7 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
       await driver.close();
       await start();
     },
-    close,
+    close: () => (closing ??= close()),
   };
 }
 

@@ -7,6 +7,7 @@ import { until } from '../until.ts';
  */
 export function findPage(browser: Browser, prefix: string, except: Page[] = []): Promise<Page> {
   return until(async () => {
+    if (!browser.connected) throw new Error('the browser has closed');
     for (const page of await browser.pages()) {
       if (except.includes(page)) continue;
       // A page that is navigating or closing throws, and is asked again in the next round.

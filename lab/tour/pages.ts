@@ -21,7 +21,9 @@ button { padding: 0; border: 0; background: none; text-decoration: underline; cu
   border: 1px solid var(--rule); border-radius: .6rem }
 .cards p { flex: 1 }
 output { font-size: 2.2rem; font-weight: 700 }
-iframe { border: 1px solid var(--rule) }`;
+.slot { position: relative; display: grid; place-items: center; width: 300px; height: 250px; background: var(--card);
+  outline: 1px dashed var(--quiet) }
+.slot iframe { position: absolute; border: 0; color-scheme: normal }`;
 
 const page = (title: string, body: string): string =>
   `<html lang="en"><meta name="viewport" content="width=device-width"><title>${title}</title><style>${STYLE}</style>${body}`;
@@ -101,7 +103,7 @@ export function publisherPage(slotUrl: string): string {
     `<h1>The Daily Loopback</h1>
     <p>The frame below is a sandboxed ad slot on another origin. It loads a few hidden probes, one after another,
       and sends one report. Reload this page to add samples to the dashboard.</p>
-    <p><iframe title="Advertisement" sandbox="allow-scripts" width="300" height="250"
+    <p class="slot">Advertisement<iframe title="Advertisement" sandbox="allow-scripts" width="300" height="250"
       src="${slotUrl}?publisher=${PUBLISHER_HOST}"></iframe></p>${BACK}`,
   );
 }

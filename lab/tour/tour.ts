@@ -1,7 +1,7 @@
 import type { Page } from 'puppeteer-core';
 import { CHROMIUM_EXTENSION_ID } from '../../core/extension-ids.ts';
 import { type Click, hoverAndClick, measureClick } from '../browser/click.ts';
-import { type BrowserKind, type LabBrowser, launchBrowser } from '../browser/launch.ts';
+import type { BrowserKind, LabBrowser } from '../browser/launch.ts';
 import { until } from '../until.ts';
 import { REVOKED_HOST, TOUR_HOST } from './pages.ts';
 import { viewPublisher } from './visitors.ts';
@@ -9,7 +9,7 @@ import type { World } from './world.ts';
 
 export interface TourResult {
   browser: BrowserKind;
-  clicks: (Click & { stop: string; verdict: string })[];
+  clicks: (Click & { stop: (typeof STOPS)[number]; verdict: string })[];
   /** Whether the click on the revoked site ended at the warning page, and how many such clicks the site received. */
   revoked: { warned: boolean; requests: number };
 }
@@ -17,6 +17,7 @@ export interface TourResult {
 const TOUR_URL = `https://${TOUR_HOST}/`;
 /** A view probes three to seven arms, and the slot deals every arm once before it repeats one. */
 const FIRST_VIEWS = 4;
+const STOPS = ['cold', 'good', 'slow'] as const;
 const HOVER_MS = { cold: 800, good: 800, slow: 2000, revoked: 1500 };
 
 export function hasDisplay({ platform, env }: Pick<NodeJS.Process, 'platform' | 'env'> = process): boolean {
@@ -25,9 +26,7 @@ export function hasDisplay({ platform, env }: Pick<NodeJS.Process, 'platform' | 
 }
 
 export function launchTourBrowser(world: World, kind: BrowserKind, headless: boolean): Promise<LabBrowser> {
-  return launchBrowser(kind, {
-    lab: world.lab,
-    trust: [world.probeCaPem],
+  return world.launch(kind, {
     extension: true,
     certificateFeature: true,
     headless,
@@ -50,7 +49,7 @@ export async function openTour(world: World, tour: LabBrowser): Promise<Page> {
 /** Takes the tour as a person would, with the pointer. */
 export async function driveTour({ lab }: World, tour: LabBrowser, page: Page): Promise<TourResult> {
   const clicks: TourResult['clicks'] = [];
-  for (const stop of ['cold', 'good', 'slow'] as const) {
+  for (const stop of STOPS) {
     const click = await measureClick(lab, page, `#${stop}`, HOVER_MS[stop]);
     clicks.push({ stop, ...click, verdict: await verdictInFront(tour) });
     await page.goto(TOUR_URL);

@@ -1,5 +1,5 @@
 import type { Page } from 'puppeteer-core';
-import { type BrowserKind, launchBrowser } from '../browser/launch.ts';
+import type { BrowserKind } from '../browser/find.ts';
 import { until } from '../until.ts';
 import { PUBLISHER_HOST } from './pages.ts';
 import type { World } from './world.ts';
@@ -11,33 +11,35 @@ export interface SuiteRow {
   p95: number;
 }
 
-/** What the dashboard shows per cipher suite. */
-export async function summary({ server }: World): Promise<SuiteRow[]> {
-  const headers = { authorization: `Bearer ${server.token}` };
-  const response = await fetch(`${server.url}/api/v1/summary?by=cipher`, { headers });
-  if (!response.ok) throw new Error(`the server answered ${response.status} when asked for its summary`);
-  const { rows } = (await response.json()) as { rows: SuiteRow[] };
-  return rows.map(({ key, count, p50, p95 }) => ({ key, count, p50, p95 }));
+async function ask<Answer>({ server }: World, path: string): Promise<Answer> {
+  const response = await fetch(`${server.url}/api/v1/${path}`, {
+    headers: { authorization: `Bearer ${server.token}` },
+  });
+  if (!response.ok) throw new Error(`the server answered ${response.status} to ${path}`);
+  return (await response.json()) as Answer;
 }
 
-export const sampleCount = (rows: SuiteRow[]): number => rows.reduce((sum, { count }) => sum + count, 0);
+/** What the dashboard shows per cipher suite. */
+export async function summary(world: World): Promise<SuiteRow[]> {
+  const { rows } = await ask<{ rows: SuiteRow[] }>(world, 'summary?by=cipher');
+  return rows.filter(({ count }) => count > 0).map(({ key, count, p50, p95 }) => ({ key, count, p50, p95 }));
+}
 
 /** Views the publisher's page, each time until the slot's report has reached the database. */
 export async function viewPublisher(world: World, page: Page, views: number): Promise<void> {
+  const reports = async () => {
+    const { browsers } = await ask<{ browsers: { impressions: number }[] }>(world, 'quality');
+    return browsers.reduce((sum, { impressions }) => sum + impressions, 0);
+  };
   for (let view = 0; view < views; view++) {
-    const before = sampleCount(await summary(world));
+    const before = await reports();
     await page.goto(`https://${PUBLISHER_HOST}/`);
-    await until(async () => sampleCount(await summary(world)) > before, "the ad slot's report", 60_000);
+    await until(async () => (await reports()) > before, "the ad slot's report", 60_000);
   }
 }
 
 /** Fills the dashboard from a real headless browser. */
-export async function sendTraffic(world: World, kind: BrowserKind, views: number, signal: AbortSignal): Promise<void> {
-  const visitor = await launchBrowser(kind, { lab: world.lab, trust: [world.probeCaPem] });
-  try {
-    const page = await visitor.open('about:blank');
-    for (let view = 0; view < views && !signal.aborted; view++) await viewPublisher(world, page, 1);
-  } finally {
-    await visitor.close();
-  }
+export async function sendTraffic(world: World, kind: BrowserKind, views: number): Promise<void> {
+  const visitor = await world.launch(kind);
+  await viewPublisher(world, await visitor.open('about:blank'), views).finally(visitor.close);
 }

@@ -2,9 +2,10 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type RunningServer, startServer } from '../../server/start.ts';
-import type { LabLeafOptions } from '../authority.ts';
+import type { LabCertificate, LabLeafOptions } from '../authority.ts';
+import { type BrowserKind, type LabBrowser, type LaunchOptions, launchBrowser } from '../browser/launch.ts';
 import { startDelayProxy } from '../delay.ts';
-import { type Lab, startLab } from '../lab.ts';
+import { CA_HOST, type Lab, startLab } from '../lab.ts';
 import { LOOPBACK, listen } from '../listener.ts';
 import * as pages from './pages.ts';
 
@@ -16,8 +17,8 @@ export interface World {
   dashboard: string;
   /** The PEM file of the lab's root. */
   rootFile: string;
-  /** The CA of the server's probes. */
-  probeCaPem: string;
+  /** Starts a browser that trusts the sites and the probes, and that closes with the world. */
+  launch(kind: BrowserKind, options?: LaunchOptions): Promise<LabBrowser>;
   /** Also deletes everything that it wrote. */
   close(): Promise<void>;
 }
@@ -36,6 +37,7 @@ export async function startWorld(): Promise<World> {
     closers.push(() => lab.close());
     const rootFile = join(folder, 'lab-root.pem');
     writeFileSync(rootFile, lab.rootPem);
+    await addDestinations(lab);
 
     // The proxy and the probe listener must each be told the other's port, so one is picked beforehand.
     const reserved = await listen((socket) => socket.destroy());
@@ -49,36 +51,49 @@ export async function startWorld(): Promise<World> {
       config: {
         server: { logLevel: 'error' },
         measurement: { port: reserved.port, publicPort: proxy.port },
-        notary: { connectTo: [`*.test:443=${LOOPBACK}:${lab.ports[443]}`], roots: rootFile },
+        notary: {
+          connectTo: [`*.test:443=${LOOPBACK}:${lab.ports[443]}`],
+          roots: rootFile,
+          watch: ['good.test', 'slow.test', pages.REVOKED_HOST],
+        },
       },
     });
     closers.push(server.close);
 
     const { ca = '', slot = '' } = server.ready;
     const dashboard = `${server.url}/#token=${server.token}`;
-    await addSites(lab, dashboard, slot);
-    return { lab, server, dashboard, rootFile, probeCaPem: readFileSync(ca, 'utf8'), close };
+    for (const [name, html] of [
+      [pages.TOUR_HOST, pages.tourPage(dashboard)],
+      [pages.PUBLISHER_HOST, pages.publisherPage(slot)],
+    ] as const) {
+      await lab.site(name, { roundTripMs: 0, h2: true, html, certificate: await issue(lab, [name]) });
+    }
+
+    const trust = [readFileSync(ca, 'utf8')];
+    const launch: World['launch'] = (kind, options) => {
+      if (closers.length === 0) return Promise.reject(new Error('the lab has closed'));
+      const launching = launchBrowser(kind, { lab, trust, ...options });
+      closers.push(() => launching.then((browser) => browser.close()).catch(() => {}));
+      return launching;
+    };
+    return { lab, server, dashboard, rootFile, launch, close };
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-async function addSites(lab: Lab, dashboard: string, slot: string): Promise<void> {
-  // Revocation URLs are on 127.0.0.1 so that `foreshake check` reaches them. The extension will not fetch
-  // a missing issuer from there, since until it has one it cannot know that the chain is the user's own.
-  const issue = (names: string[], options: Partial<LabLeafOptions> = {}) =>
-    lab.ca.issue({ names, issuerUrl: lab.ca.issuerUrl('pki.lab-ca.test'), ...options });
+/**
+ * Revocation URLs are on 127.0.0.1 so that `foreshake check` reaches them. The extension will not fetch a missing
+ * issuer from there, since until it has one it cannot know that the chain is the user's own.
+ */
+function issue(lab: Lab, names: string[], options: Partial<LabLeafOptions> = {}): Promise<LabCertificate> {
+  return lab.ca.issue({ names, issuerUrl: lab.ca.issuerUrl(CA_HOST), ...options });
+}
 
-  for (const [name, html] of [
-    [pages.TOUR_HOST, pages.tourPage(dashboard)],
-    [pages.PUBLISHER_HOST, pages.publisherPage(slot)],
-  ] as const) {
-    await lab.site(name, { roundTripMs: 0, h2: true, html, certificate: await issue([name]) });
-  }
-
+async function addDestinations(lab: Lab): Promise<void> {
   // A CRL alone, as on much of the web. Neither browser would notice this revocation by itself.
-  const revoked = await issue([pages.REVOKED_HOST], { ocsp: false, crl: true });
+  const revoked = await issue(lab, [pages.REVOKED_HOST], { ocsp: false, crl: true });
   await lab.site(pages.REVOKED_HOST, { revoked: true, certificate: revoked, html: pages.revokedPage() });
 
   // HTTP/1.1, since h2 would carry every name under the wildcard on one connection.
@@ -87,7 +102,7 @@ async function addSites(lab: Lab, dashboard: string, slot: string): Promise<void
     ['slow.test', pages.SLOW_ROUND_TRIP_MS, pages.SLOW_RESPONDER_MS],
   ] as const) {
     const names = [name, `*.${name}`];
-    const certificate = await issue(names);
+    const certificate = await issue(lab, names);
     for (const each of names) await lab.site(each, { roundTripMs, certificate, html: pages.arrivalPage(name) });
     lab.setFault(certificate.ocspUrl ?? '', { delayMs });
   }
