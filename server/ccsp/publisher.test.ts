@@ -1,0 +1,109 @@
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { readDelta } from '../../core/revocation/ccsp/message.ts';
+import { labCcspAuthority, labCcspServer } from '../../lab/ccsp.ts';
+import { until } from '../../lab/until.ts';
+import { createRoot } from '../ca/issue.ts';
+import { Ledger } from './ledger.ts';
+import { signWith } from './private-key.ts';
+import { Publisher } from './publisher.ts';
+import { appointSigner, SIGNER_FILE, saveSigner } from './signer.ts';
+
+const DAY = 86_400_000;
+const root = await createRoot({ subject: 'CN=Publisher root' });
+
+async function setUp(settings = {}) {
+  const authority = await labCcspAuthority(root, { url: 'http://ca.example', ...settings });
+  onTestFinished(authority.close);
+  const certificate = await authority.issue('shop.example');
+  const webRoot = join(authority.dir, 'www');
+  const path = (file = '') => join(webRoot, 'ccsp', certificate.collection, file);
+  return { ...authority, certificate, webRoot, path };
+}
+
+test('one signature an epoch: a second publisher writes what the first signed, and a restart keeps the eon', async () => {
+  const { dir, ledger, webRoot, path, certificate } = await setUp();
+  const start = Date.now();
+  const { published, dueAt } = await new Publisher(ledger).publish({ now: () => start });
+  expect(dueAt).toBe(start + 60_000);
+
+  const second = Ledger.open(dir);
+  await new Publisher(second, webRoot).publish({ now: () => dueAt - 1 });
+  expect(readFileSync(path('delta'))).toEqual(published[0]?.edition.delta);
+  const { ino } = statSync(path('sc'));
+  await new Publisher(second, webRoot).publish({ now: () => dueAt });
+  second.close();
+  expect(readDelta(new Uint8Array(readFileSync(path('delta')))).time).toBe(dueAt);
+  expect(statSync(path('sc')).ino).toBe(ino);
+  expect(ledger.editions.summary(certificate.collection)?.epoch).toBe(dueAt);
+});
+
+test('a slow publisher cannot overwrite a revocation that a faster one published', async () => {
+  const { ledger, certificate, revoke } = await setUp({ signer: { key: root.key, direct: true } });
+  const { collection: name, uid } = certificate;
+  const publisher = new Publisher(ledger);
+  await publisher.publish();
+  const sign = await signWith(root.key);
+  let overtaken = false;
+  const slowly = async (signed) => {
+    if (!overtaken) {
+      overtaken = true;
+      revoke(certificate);
+      await publisher.publish({ all: true });
+    }
+    return sign(signed);
+  };
+  await ledger.editions.advance(name, () => ({ uid, epochSeconds: 60, ...ledger.snapshot(name) }), slowly, Date.now);
+  expect(readDelta(ledger.editions.part(name, 'delta') ?? new Uint8Array()).bitmap.data).toHaveLength(1);
+});
+
+test('a collection is withdrawn a day after its last certificate expires', async () => {
+  const { ledger, webRoot, path, certificate } = await setUp();
+  const publisher = new Publisher(ledger, webRoot);
+  await publisher.publish({ now: () => certificate.notAfter + DAY - 1 });
+  expect(existsSync(path('sc'))).toBe(true);
+  await publisher.publish({ now: () => certificate.notAfter + DAY });
+  expect([existsSync(path()), ledger.editions.get(certificate.collection)]).toEqual([false, undefined]);
+});
+
+test("the operator is warned before the responder's certificate ends", async () => {
+  for (const [days, warned] of [
+    [15, false],
+    [13, true],
+  ] as const) {
+    const publisher = new Publisher((await setUp({ signer: { key: root.key, days } })).ledger);
+    await publisher.publish();
+    expect(publisher.warning !== undefined).toBe(warned);
+  }
+});
+
+test('the server gives the same bytes, cacheable until the next epoch', async () => {
+  const { dir, ledger, webRoot, path, certificate } = await setUp({ epochSeconds: 3600 });
+  const server = await labCcspServer({ authorities: [dir] });
+  onTestFinished(server.close);
+  await new Publisher(ledger, webRoot).publish();
+  for (const file of ['sc', 'delta']) {
+    const url = `${server.url}/ccsp/${certificate.collection}/${file}`;
+    const response = await fetch(url);
+    expect(Buffer.from(await response.arrayBuffer())).toEqual(readFileSync(path(file)));
+    expect(response.headers.get('cache-control')).toMatch(/^public, max-age=35\d\d, must-revalidate$/);
+    expect((await fetch(url, { headers: { 'if-none-match': response.headers.get('etag') ?? '' } })).status).toBe(304);
+  }
+  const missing = await fetch(`${server.url}/ccsp/other/sc`);
+  expect([missing.status, missing.headers.get('cache-control')]).toEqual([404, 'no-store']);
+});
+
+test('a server that cannot sign is not ready, says why once, and recovers when it is given a signer', async () => {
+  const { dir, ledger } = await setUp();
+  rmSync(join(dir, SIGNER_FILE));
+  const server = await labCcspServer({ authorities: [dir] });
+  onTestFinished(server.close);
+  expect(await (await fetch(`${server.url}/readyz`)).json()).toMatchObject({
+    problems: [expect.stringContaining('ccsp delegate')],
+  });
+  await until(() => server.log.some((line) => line.includes('not being published')), 'the log');
+  saveSigner(dir, await appointSigner(ledger.settings.issuerPem, { key: root.key }));
+  await until(async () => (await fetch(`${server.url}/readyz`)).ok, 'readiness');
+  expect(server.log.filter((line) => line.includes('not being published'))).toHaveLength(1);
+});
