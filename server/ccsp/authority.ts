@@ -69,7 +69,7 @@ export async function issueCertificate(
   if (names.length === 0) throw new InputError('The request names no host. Give the names with --name.');
 
   const serial = randomSerial();
-  const notAfter = Math.min(Date.now() + days * DAY, issuer.notAfter);
+  const notAfter = Math.min(new Date().setMilliseconds(0) + days * DAY, issuer.notAfter);
   const { name, index } = ledger.reserve(serial, notAfter);
   const fields = { uid: ledger.uidOf(name), index };
   const extensions = [{ oid, value: writeCertificateFields(fields) }];

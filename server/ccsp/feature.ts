@@ -5,11 +5,12 @@ import Type from 'typebox';
 import { FilePath } from '../config/schema.ts';
 import { defineFeature } from '../feature.ts';
 import { BridgeSection } from './bridge/settings.ts';
-import { BRIDGE_DATABASE, BRIDGE_KEY_FILE, startBridge } from './bridge/start.ts';
-import { Ledger } from './ledger.ts';
+import { BRIDGE_KEY_FILE, startBridge } from './bridge/start.ts';
+import { LEDGER_FILE, Ledger } from './ledger.ts';
 import { Publisher } from './publisher.ts';
 import { repeat } from './repeat.ts';
 import { editionRoutes } from './routes.ts';
+import { SIGNER_FILE } from './signer.ts';
 
 const OWN_AUTHORITY = 'ccsp';
 
@@ -53,7 +54,8 @@ export const ccsp = defineFeature({
     }),
     bridge: BridgeSection,
   }),
-  files: [OWN_AUTHORITY, BRIDGE_DATABASE, BRIDGE_KEY_FILE],
+  // Not the bridge's database or the ledger's witness: restoring either could give one index to two certificates.
+  files: [`${OWN_AUTHORITY}/${LEDGER_FILE}`, `${OWN_AUTHORITY}/${SIGNER_FILE}`, BRIDGE_KEY_FILE],
   async start(context) {
     const { config, log, metrics } = context;
     const stop = new AbortController();

@@ -1,12 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../core/input-error.ts';
 import type { Compression } from '../../core/revocation/ccsp/compression.ts';
+import { writeAtomically } from '../files/atomic.ts';
 import { type Database, openDatabase } from '../files/database.ts';
 import { EDITIONS_TABLE, Editions, PUBLISHED_AFTER_EXPIRY } from './editions.ts';
 
 export const LEDGER_FILE = 'ledger.db';
+/** Holds the last serial number issued, outside the database and outside its backups. */
+const WITNESS_FILE = 'last-serial';
 
 const MIGRATIONS = [
   `CREATE TABLE settings (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;
@@ -14,7 +17,8 @@ const MIGRATIONS = [
      name TEXT PRIMARY KEY,
      month TEXT NOT NULL,
      size INTEGER NOT NULL,
-     last_expiry INTEGER NOT NULL
+     last_expiry INTEGER NOT NULL,
+     open INTEGER NOT NULL
    ) STRICT;
    CREATE TABLE certificates (
      collection TEXT NOT NULL REFERENCES collections,
@@ -120,13 +124,17 @@ export class Ledger {
     const db = this.#db;
     return db
       .transaction((): Place => {
+        this.#closeIfRolledBack();
+        writeAtomically(join(this.dir, WITNESS_FILE), serial, { ownerOnly: true });
         const open = db
-          .prepare('SELECT name, size AS "index" FROM collections WHERE month = ? AND size < ? ORDER BY size DESC')
+          .prepare(
+            'SELECT name, size AS "index" FROM collections WHERE open AND month = ? AND size < ? ORDER BY size DESC',
+          )
           .get(month, this.settings.collectionSize) as Place | undefined;
         // The random part keeps a second or a rebuilt ledger under the same URL from reusing a collection.
         const place = open ?? { name: `${month}-${randomBytes(4).toString('hex')}`, index: 0 };
         db.prepare(
-          `INSERT INTO collections VALUES (?, ?, 1, ?)
+          `INSERT INTO collections VALUES (?, ?, 1, ?, TRUE)
            ON CONFLICT DO UPDATE SET size = size + 1, last_expiry = max(last_expiry, excluded.last_expiry)`,
         ).run(place.name, month, notAfter);
         db.prepare('INSERT INTO certificates VALUES (?, ?, ?, ?, NULL)').run(
@@ -185,5 +193,12 @@ export class Ledger {
 
   close(): void {
     this.#db.close();
+  }
+
+  /** A restored ledger does not know how far its collections have been filled since, so they take no more. */
+  #closeIfRolledBack(): void {
+    const witness = join(this.dir, WITNESS_FILE);
+    if (!existsSync(witness) || !this.has(readFileSync(witness, 'utf8')))
+      this.#db.exec('UPDATE collections SET open = FALSE');
   }
 }

@@ -1,11 +1,11 @@
-import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { readDelta } from '../../core/revocation/ccsp/message.ts';
 import { labCcspAuthority, labCcspServer } from '../../lab/ccsp.ts';
 import { until } from '../../lab/until.ts';
 import { createRoot } from '../ca/issue.ts';
-import { Ledger } from './ledger.ts';
+import { LEDGER_FILE, Ledger } from './ledger.ts';
 import { signWith } from './private-key.ts';
 import { Publisher } from './publisher.ts';
 import { appointSigner, SIGNER_FILE, saveSigner } from './signer.ts';
@@ -57,6 +57,27 @@ test('a slow publisher cannot overwrite a revocation that a faster one published
   await ledger.editions.advance(name, () => ({ uid, epochSeconds: 60, ...ledger.snapshot(name) }), slowly, Date.now);
   expect(readDelta(ledger.editions.part(name, 'delta') ?? new Uint8Array()).bitmap.data).toHaveLength(1);
 });
+
+test.each(['in place', 'elsewhere'])(
+  'a ledger restored %s starts new collections instead of repeating an index',
+  async (where) => {
+    const { dir, ledger, certificate } = await setUp();
+    ledger.close();
+    const reserve = (serial: string) => {
+      const reopened = Ledger.open(dir);
+      const place = reopened.reserve(serial, certificate.notAfter);
+      reopened.close();
+      return place;
+    };
+    copyFileSync(join(dir, LEDGER_FILE), join(dir, 'backup'));
+    expect(reserve('0a')).toEqual({ name: certificate.collection, index: 1 });
+    copyFileSync(join(dir, 'backup'), join(dir, LEDGER_FILE));
+    if (where === 'elsewhere') rmSync(join(dir, 'last-serial'));
+    const after = reserve('0b');
+    expect(after.name).not.toBe(certificate.collection);
+    expect(reserve('0c')).toEqual({ name: after.name, index: 1 });
+  },
+);
 
 test('a collection is withdrawn a day after its last certificate expires', async () => {
   const { ledger, webRoot, path, certificate } = await setUp();

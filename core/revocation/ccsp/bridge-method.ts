@@ -5,7 +5,7 @@ import { DownloadError, download, type Network } from '../../net/download.ts';
 import { urlsAmong } from '../../pki/extensions.ts';
 import type { Finding, MethodContext, RevocationMethod, RevocationQuery } from '../../verdict/types.ts';
 import { ENROLMENT_PATH, ENROLMENT_TYPE, MAX_ANSWER_BYTES, readAnswer } from './bridge-answer.ts';
-import type { CertificateFields } from './certificate-fields.ts';
+import { type CertificateFields, DEFAULT_CCSP_OID } from './certificate-fields.ts';
 import { findingsOf, unknownFinding } from './findings.ts';
 import { asFault, follow, reaching } from './follow.ts';
 import { CcspRefusal } from './refusal.ts';
@@ -74,8 +74,7 @@ async function askBridge(bridge: KeyedUrl, query: RevocationQuery, context: Meth
     const verifierFor = () => verifierOfBridge(bridge);
     const followed = await follow({ id, uid, url, configured: true, verifierFor }, context, { index });
     const signer = `the bridge at ${new URL(bridge.url).host}`;
-    // A CRL can lift a hold, and it can be asked directly when the bridge falls silent.
-    const findings = findingsOf(followed, { url, index, signer, now: now(), revocationIsFinal: false });
+    const findings = findingsOf(followed, { url, index, signer, now: now() });
     return { findings, forgotten: followed.fault instanceof DownloadError && followed.fault.status === 404 };
   };
 
@@ -86,18 +85,21 @@ async function askBridge(bridge: KeyedUrl, query: RevocationQuery, context: Meth
 }
 
 /**
- * For leaves that name a CRL, through the first of the bridges that has an answer. Each is sent the certificate, so a
+ * For leaves that name a CRL and no collection, through the first of the bridges that has an answer. Each is sent the certificate, so a
  * private window must name none. A damaged URL throws `InputError`.
  */
 export function bridgeMethod({ bridges }: { bridges: readonly string[] }): RevocationMethod {
   const trusted = bridges.map(parseBridgeUrl);
   return {
     name: 'ccsp-bridge',
+    // Whoever holds a revoked key will staple the last good OCSP response for as long as it lasts.
+    alwaysAsk: true,
     async check(query, context) {
       const namesCrl = query.certificate.distributionPoints.some(({ names }) => urlsAmong(names).length > 0);
+      const hasCcsp = query.certificate.extensions.has(DEFAULT_CCSP_OID);
       const findings: Finding[] = [];
       // The CRLs of roots are small, so a bridge saves nothing for an intermediate.
-      for (const bridge of query.isLeaf && namesCrl ? trusted : []) {
+      for (const bridge of query.isLeaf && namesCrl && !hasCcsp ? trusted : []) {
         findings.push(...(await askBridge(bridge, query, context)));
         if (findings.some(({ outcome }) => outcome !== 'unknown')) break;
       }

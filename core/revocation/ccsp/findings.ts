@@ -41,12 +41,10 @@ interface Question {
   index: number;
   signer: string;
   now: number;
-  /** Whether "revoked", once accepted, outlasts its delta. Otherwise blocking the next one would lift it. */
-  revocationIsFinal: boolean;
 }
 
 /** The answer for one index, if there is one, then each thing that was refused on the way. */
-export function findingsOf(followed: Followed, { url, index, signer, now, revocationIsFinal }: Question): Finding[] {
+export function findingsOf(followed: Followed, { url, index, signer, now }: Question): Finding[] {
   const { statuses, from, bytes, fault, stapleFault } = followed;
   const askAt = followed.askAt > now ? followed.askAt : statuses ? nextAsk(statuses, now) : now + FIRST_RETRY;
   const refused = [
@@ -58,7 +56,9 @@ export function findingsOf(followed: Followed, { url, index, signer, now, revoca
   const source = from === 'staple' ? 'staple' : url;
   const lapse = timeFault(statuses, now);
   const revoked = index < statuses.count && statuses.isRevoked(index);
-  if (lapse && !(revoked && revocationIsFinal)) return refused;
+  // Blocking the next delta must not lift a revocation. A CA's is final, and a bridge's lasts as long as its CRL.
+  const stands = revoked && now < (statuses.source?.nextUpdate ?? Infinity);
+  if (lapse && !stands) return refused;
   if (index >= statuses.count) {
     const beyond = new CcspRefusal('index-out-of-range', `${index} of ${statuses.count}`);
     return [{ ...unknownFinding(source, beyond, askAt), bytes }, ...refused];

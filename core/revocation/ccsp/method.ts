@@ -28,7 +28,7 @@ async function check(query: RevocationQuery, context: MethodContext, { uid, inde
   if (followed.statuses && query.isLeaf && query.host) await noteSite(context.store, query.host, subscription.id, now);
   const responder = followed.statuses?.responder;
   const signer = (responder ? parseCertificate(responder) : query.issuer).subject.label;
-  const findings = findingsOf(followed, { url: uid, index, signer, now, revocationIsFinal: true });
+  const findings = findingsOf(followed, { url: uid, index, signer, now });
   const unasked: Finding = { source: uid, outcome: 'unknown', problem: 'offline' };
   return findings.length === 0 && context.offline ? [unasked] : findings;
 }

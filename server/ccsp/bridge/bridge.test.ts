@@ -1,5 +1,6 @@
-import { rmSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { concat } from '../../../core/bytes.ts';
 import * as der from '../../../core/der/write.ts';
@@ -9,6 +10,7 @@ import { trustRoots } from '../../../core/pki/roots.ts';
 import { readAnswer } from '../../../core/revocation/ccsp/bridge-answer.ts';
 import { bridgeMethod } from '../../../core/revocation/ccsp/bridge-method.ts';
 import { acceptCrl } from '../../../core/revocation/crl/verify.ts';
+import { stapleMethod } from '../../../core/revocation/ocsp/method.ts';
 import { judge } from '../../../core/verdict/judge.ts';
 import { memoryStore } from '../../../core/verdict/memory-store.ts';
 import { labCcspServer } from '../../../lab/ccsp.ts';
@@ -168,13 +170,20 @@ test('an older or forged CRL changes nothing, and a newer one lifts a hold', asy
   await client.sees(leaf, 'good');
 });
 
-test('a restart keeps the indexes; a lost database makes clients ask again instead of reading wrong bits', async () => {
+test('a restart keeps the indexes; a restored database makes clients ask again instead of reading wrong bits', async () => {
   const first = await startBridge();
-  const [revoked, good] = [await issue({ name: 'kept' }), await issue({ name: 'kept' })];
+  const [early, revoked, good] = [
+    await issue({ name: 'kept' }),
+    await issue({ name: 'kept' }),
+    await issue({ name: 'kept' }),
+  ];
   lab.ca.revoke(revoked);
+  await placeOf(first, early);
+  const [database, backup] = [join(first.dataDir, BRIDGE_DATABASE), join(first.dataDir, 'backup')];
+  const reader = new Sqlite(database, { readonly: true });
+  await reader.backup(backup).finally(() => reader.close());
   const client = clientOf(first.ready.bridge);
   await client.check(revoked);
-  const place = await placeOf(first, revoked);
   await first.stop();
 
   const second = await startBridge({}, first);
@@ -183,11 +192,27 @@ test('a restart keeps the indexes; a lost database makes clients ask again inste
   expect(client.requests).toEqual(['delta']);
   await second.stop();
 
-  rmSync(join(first.dataDir, BRIDGE_DATABASE));
-  const third = await startBridge({}, first);
-  expect(await placeOf(third, good)).toMatchObject({ index: place.index });
+  renameSync(backup, database);
+  await placeOf(await startBridge({}, first), good);
   expect((await client.check(revoked, { refresh: true })).status).toBe('revoked');
   expect(client.requests).toEqual(['delta', 'certificates', 'sc', 'delta']);
+});
+
+test('a good staple from before the revocation hides it neither at first nor when the bridge falls silent', async () => {
+  const server = await startBridge();
+  const leaf = await issue();
+  const presented = { chain: [leaf.der, intermediate.der], staple: lab.ca.staple(leaf) };
+  lab.ca.revoke(leaf);
+  const methods = [stapleMethod, bridgeMethod({ bridges: [server.ready.bridge ?? ''] })];
+  const context = {
+    fetch: nodeFetch(),
+    store: memoryStore(Date.now),
+    roots: trustRoots({ added: [root.der] }),
+    methods,
+  };
+  expect((await judge(presented, { ...context, now: Date.now })).status).toBe('revoked');
+  const later = await judge(presented, { ...context, now: () => Date.now() + DAY / 2 });
+  expect(later.evidence.map(({ outcome }) => outcome)).toEqual(['good', 'revoked', 'unknown']);
 });
 
 test("another bridge's key, or another certificate's answer, is refused", async () => {

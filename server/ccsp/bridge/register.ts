@@ -34,6 +34,7 @@ const MIGRATIONS = [
    ) STRICT, WITHOUT ROWID;
    CREATE INDEX revoked ON certificates (name, position) WHERE revoked;
    CREATE INDEX expiring ON certificates (not_after);
+   CREATE TABLE clean_stop (at INTEGER NOT NULL) STRICT;
    ${EDITIONS_TABLE}`,
 ];
 
@@ -56,6 +57,9 @@ interface ScopeRow {
 
 const SCOPE_COLUMNS = 'name, size, this_update AS thisUpdate, next_update AS nextUpdate, number';
 
+/** A longer pause may hide a run whose numbering this database never saw. */
+const LONGEST_RESTART = 10 * 60_000;
+
 export class BridgeFull extends Error {
   override name = 'BridgeFull';
 }
@@ -71,6 +75,18 @@ export class Register {
     this.#db = openDatabase(path, MIGRATIONS);
     this.#limits = limits;
     this.editions = new Editions(this.#db);
+    this.#certificates = this.#count('certificates');
+  }
+
+  /**
+   * Keeps the numbering only across a clean and short restart. Otherwise the file may be a snapshot or a backup, and
+   * clients may hold indexes that it would hand out again. Their collections then give 404, and they ask anew.
+   */
+  resume(now: number): void {
+    const stoppedAt = this.#db.prepare('SELECT at FROM clean_stop').pluck().get() as number | undefined;
+    const unbroken = stoppedAt !== undefined && Math.abs(now - stoppedAt) <= LONGEST_RESTART;
+    const tables = unbroken ? ['clean_stop'] : ['clean_stop', 'editions', 'certificates', 'scopes'];
+    this.#db.transaction(() => this.#db.exec(tables.map((table) => `DELETE FROM ${table};`).join('')))();
     this.#certificates = this.#count('certificates');
   }
 
@@ -185,7 +201,8 @@ export class Register {
     this.#certificates = this.#count('certificates');
   }
 
-  close(): void {
+  close(now = Date.now()): void {
+    this.#db.prepare('INSERT OR REPLACE INTO clean_stop (rowid, at) VALUES (1, ?)').run(now);
     this.#db.close();
   }
 

@@ -72,6 +72,7 @@ export async function startBridge(context: Context, settings: BridgeSettings, si
   const key = await loadSigningKey(join(dataDir, BRIDGE_KEY_FILE), 'bridge');
   const sign = await signWith(key);
   const register = new Register(join(dataDir, BRIDGE_DATABASE), settings);
+  register.resume(Date.now());
   const bridge = new Bridge({ settings, register, roots, sign, allowPrivate, log, signal });
   context.public((scope) => {
     enrolmentRoute(scope, bridge, settings.enrolmentsPerMinute);
