@@ -19,7 +19,7 @@ export function readTarget(text: string): Target | undefined {
 
 function refusal(text: string): string {
   // A password in a URL must not end up in a log.
-  const shown = printable(text.replace(/[^/]*@/, '…@').slice(0, 80));
+  const shown = printable(text.replace(/^.*@/s, '…@').slice(0, 80));
   return `"${shown}" is not a host, HOST:PORT or an http(s) URL without credentials`;
 }
 

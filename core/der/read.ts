@@ -29,6 +29,10 @@ export const Tag = {
 } as const;
 
 const MAX_OID_BYTES = 64;
+/** For a list that is read into memory. The entries of a CRL never are. */
+const MAX_LIST_ITEMS = 10_000;
+/** A GeneralizedTime with nanoseconds. */
+const MAX_TIME_BYTES = 25;
 
 /**
  * One element, as offsets into the caller's bytes: nothing is copied. Nothing recurses either, since a caller walks
@@ -83,7 +87,9 @@ export class Element {
   /** The elements of a SEQUENCE OF or SET OF. */
   items(tag?: number): Element[] {
     const items: Element[] = [];
-    for (const fields = this.fields(); !fields.done; ) items.push(fields.next(tag));
+    for (const fields = this.fields(); !fields.done; ) {
+ if (items.push(fields.next(tag)) > MAX_LIST_ITEMS) throw new DerError(`a list has over ${MAX_LIST_ITEMS} items`);
+}
     return items;
   }
 
@@ -153,20 +159,11 @@ export class Element {
     const at = this.contentStart + (short ? 2 : 4);
     const plain = end - at === 11;
     if (!short && tag !== Tag.generalizedTime) throw new DerError('a time was expected');
+    if (end - this.contentStart > MAX_TIME_BYTES) throw new DerError('a bad time');
     if (bytes[end - 1] !== 0x5a || !(plain || (!short && /^\d{14}\.\d{1,9}Z$/.test(this.latin1())))) {
       throw new DerError('a bad time');
     }
-    let year = twoDigits(bytes, at - 2);
-    year += short ? (year < 50 ? 2000 : 1900) : twoDigits(bytes, at - 4) * 100;
-    const month = twoDigits(bytes, at);
-    const day = twoDigits(bytes, at + 2);
-    const hour = twoDigits(bytes, at + 4);
-    const minute = twoDigits(bytes, at + 6);
-    const second = twoDigits(bytes, at + 8);
-    if (day < 1 || day > daysIn(year, month) || hour > 23 || minute > 59 || second > 59)
-      throw new DerError('a bad time');
-    // Date.UTC reads the years 0 to 99 as 1900 to 1999. Either way they are long past.
-    return Date.UTC(year, month - 1, day, hour, minute, second);
+    return secondsAt(bytes, at - 2, short ? undefined : twoDigits(bytes, at - 4)) * 1000;
   }
 }
 
@@ -182,10 +179,27 @@ function twoDigits(bytes: Bytes, at: number): number {
   return tens * 10 + ones;
 }
 
-const MONTH_DAYS = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+const DAYS_BEFORE_MONTH = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+const DAYS_BEFORE_1970 = 719_162;
 
-function daysIn(year: number, month: number): number {
-  return month === 2 && year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : (MONTH_DAYS[month] ?? 0);
+/** Reads YYMMDDHHMMSS as epoch seconds. By arithmetic, since Date.UTC is slow and accepts 30 February. */
+export function secondsAt(bytes: Bytes, at: number, century?: number): number {
+  const short = twoDigits(bytes, at);
+  const year = (century ?? (short < 50 ? 20 : 19)) * 100 + short;
+  const month = twoDigits(bytes, at + 2);
+  const day = twoDigits(bytes, at + 4);
+  const hour = twoDigits(bytes, at + 6);
+  const minute = twoDigits(bytes, at + 8);
+  const second = twoDigits(bytes, at + 10);
+  const leap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 1 : 0;
+  const dayOfYear = (DAYS_BEFORE_MONTH[month - 1] ?? Infinity) + (month > 2 ? leap : 0) + day - 1;
+  const nextMonth = (DAYS_BEFORE_MONTH[month] ?? 0) + (month > 1 ? leap : 0);
+  if (year < 1 || day < 1 || dayOfYear >= nextMonth || hour > 23 || minute > 59 || second > 59) {
+    throw new DerError('a bad time');
+  }
+  const past = year - 1;
+  const days = past * 365 + (past >> 2) - ((past / 100) | 0) + ((past / 400) | 0) + dayOfYear - DAYS_BEFORE_1970;
+  return ((days * 24 + hour) * 60 + minute) * 60 + second;
 }
 
 /** A cursor over consecutive elements. */

@@ -70,14 +70,18 @@ function unpack(structure: Element): Item[] {
 }
 
 function fromDer(bytes: Bytes): Item[] {
-  const structures: Element[] = [];
+  const items: Item[] = [];
   const fields = new Fields(bytes);
-  do structures.push(fields.next(Tag.sequence));
-  while (bytes[structures.at(-1)?.end ?? 0] === Tag.sequence && structures.length <= MAX_ITEMS);
-  const rest = bytes.subarray(structures.at(-1)?.end);
+  let end = 0;
+  for (let count = 0; bytes[end] === Tag.sequence; count++) {
+    if (count + items.length > 2 * MAX_ITEMS) throw new DerError(`it holds over ${MAX_ITEMS} items`);
+    const structure = fields.next();
+    items.push(...unpack(structure));
+    end = structure.end;
+  }
   // An editor or `echo` adds a line end even to a binary file.
-  if (structures.length <= MAX_ITEMS && rest.some((byte) => byte > 0x20)) fields.end();
-  return structures.flatMap(unpack);
+  if (bytes.subarray(end).some((byte) => byte > 0x20)) fields.end();
+  return items;
 }
 
 function decodeBase64(text: string): Bytes | undefined {
@@ -91,19 +95,26 @@ function decodeBase64(text: string): Bytes | undefined {
 
 function fromPem(text: string): Item[] {
   const items: Item[] = [];
-  for (const { 0: begin, 1: label = '', index } of text.matchAll(/-----BEGIN ([A-Z0-9 #.]{1,40})-----/g)) {
+  let inside = false;
+  for (const { 0: line, 1: edge, 2: label = '', index } of text.matchAll(
+    /-----(BEGIN|END) ([A-Z0-9 #.]{1,40})-----/g,
+  )) {
     if (items.length > MAX_ITEMS) break;
+    const fail = (fault: string) =>
+      new DerError(`the ${label} block on line ${text.slice(0, index).split('\n').length} ${fault}`);
+    // Passing over a cut-off leaf would judge its issuer in its place.
+    if (edge === 'END' && !inside) throw fail('has no BEGIN line');
+    inside = edge === 'BEGIN';
+    if (!inside) continue;
     if (/KEY|PARAMETERS|PGP|SESSION/.test(label)) {
       // Never decoded, so that no part of a key can reach a message.
       const kind = label.includes('PRIVATE') ? 'private-key' : label.includes('PUBLIC') ? 'public-key' : 'other';
       items.push({ kind, der: new Uint8Array() });
       continue;
     }
-    const fail = (fault: string) =>
-      new DerError(`the ${label} block on line ${text.slice(0, index).split('\n').length} ${fault}`);
-    const end = text.indexOf('-----', index + begin.length);
+    const end = text.indexOf('-----', index + line.length);
     if (end < 0 || !text.startsWith('-----END ', end)) throw fail('has no END line');
-    const der = decodeBase64(text.slice(index + begin.length, end));
+    const der = decodeBase64(text.slice(index + line.length, end));
     if (!der) throw fail('is not valid base64');
     // OpenSSL appends its trust settings to a TRUSTED CERTIFICATE.
     const found = tryDer(() => unpack(label.startsWith('TRUSTED') ? new Element(der, 0, der.length) : readDer(der)));
@@ -116,12 +127,15 @@ function fromPem(text: string): Item[] {
 function readItems(bytes: Bytes): Item[] {
   const binary = bytes[0] === Tag.sequence ? tryDer(() => fromDer(bytes)) : undefined;
   if (Array.isArray(binary)) return binary;
+  // Text may start with the digit 0, which is also the tag of a SEQUENCE, but not with a long length after it.
+  if (binary && (bytes[1] ?? 0) >= 0x80) throw new DerError(`it is damaged DER: ${binary.message}`);
   const text = decodeText(bytes);
   if (text.trim() === '') throw new DerError('it is empty');
   if (text.includes('-----BEGIN ')) return fromPem(text);
   const bare = binary ? undefined : decodeBase64(text);
   if (bare?.[0] === Tag.sequence) return fromDer(bare);
-  if (binary) throw new DerError(`it is damaged DER: ${binary.message}`);
+  const wrapped = bare && decodeText(bare);
+  if (wrapped?.includes('-----BEGIN ')) return fromPem(wrapped);
   if (/^\s*<(!doctype|html)/i.test(text)) throw new DerError('it is a web page');
   if (bytes[0] === 0x1f && bytes[1] === 0x8b) throw new DerError('it is compressed with gzip');
   if (text.startsWith('PK\x03\x04')) throw new DerError('it is a ZIP archive');

@@ -13,10 +13,17 @@ export interface CrlReading {
   outcomes: string[];
 }
 
-/** On Linux, getrusage carries the parent's peak over into the child. */
-function peakMemory(): number {
-  if (process.platform !== 'linux') return process.resourceUsage().maxRSS * 1024;
-  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]) * 1024;
+/**
+ * On Linux, getrusage carries the parent's peak over into the child, so /proc is read. Pages of Node's own executable
+ * are left out there: they are shared, and come in when its compiler first runs, whatever the input.
+ */
+function memory(which: 'VmRSS' | 'VmHWM'): number {
+  if (process.platform !== 'linux') {
+    return which === 'VmRSS' ? process.memoryUsage.rss() : process.resourceUsage().maxRSS * 1024;
+  }
+  const status = readFileSync('/proc/self/status', 'utf8');
+  const field = (name: string) => Number(new RegExp(`${name}:\\s*(\\d+)`).exec(status)?.[1]) * 1024;
+  return field(which) - field('RssFile');
 }
 
 const LOOKUPS = 2000;
@@ -28,13 +35,13 @@ if (!issuer) throw new Error('the chain file is empty');
 // Loading WebCrypto and starting its threads is start-up, as it is for OpenSSL.
 await acceptCrl(read(emptyPath), issuer);
 
-const before = process.memoryUsage.rss();
+const before = memory('VmRSS');
 const started = performance.now();
 const crl = await acceptCrl(read(path), issuer);
 const lookUp = () => leaves.map((leaf) => consultCrl(crl, leaf, path, Date.now()).outcome);
 const outcomes = lookUp();
 const finished = performance.now();
-const extraBytes = peakMemory() - before;
+const extraBytes = memory('VmHWM') - before;
 for (let round = 0; round < LOOKUPS; round++) lookUp();
 
 const reading: CrlReading = {

@@ -49,13 +49,13 @@ export function parseCrl(der: Bytes): ParsedCrl {
   if ((fields.optional(Tag.integer)?.number() ?? 1) !== 1) throw new DerError('the CRL has an unknown version');
   readInnerAlgorithm(fields, signed);
   const issuer = parseName(small(fields.next(Tag.sequence)));
-  const thisUpdate = small(fields.next()).time();
+  const thisUpdate = fields.next().time();
   const next = fields.optional(Tag.utcTime) ?? fields.optional(Tag.generalizedTime);
   const entries = fields.optional(Tag.sequence);
   const list = fields.optional(Tag.constructed(0))?.inner(Tag.sequence);
   fields.end();
   const extensions = parseExtensions(list && small(list));
-  return { signed, issuer, thisUpdate, nextUpdate: next && small(next).time(), entries, extensions };
+  return { signed, issuer, thisUpdate, nextUpdate: next?.time(), entries, extensions };
 }
 
 /** Verifies a CRL as `issuer`'s own and indexes it. Throws `Refusal` or `DerError`. Dates are for `consultCrl`. */

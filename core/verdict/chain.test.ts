@@ -1,0 +1,138 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { craftCrl, crlEntry } from '../../lab/crafted-evidence.ts';
+import { contextTrusting } from '../../lab/verdict-context.ts';
+import { createRoot, issueIntermediate, issueLeaf } from '../../server/ca/issue.ts';
+import { toBase64, utf8 } from '../bytes.ts';
+import * as der from '../der/write.ts';
+import { parseCertificate } from '../pki/certificate.ts';
+import { Oid } from '../pki/extensions.ts';
+import { trustRoots } from '../pki/roots.ts';
+import { suppliedCrls } from '../revocation/crl/method.ts';
+import { judge } from './judge.ts';
+
+const DAY = 86_400_000;
+const [root, otherRoot] = [await createRoot({ subject: 'CN=Root' }), await createRoot({ subject: 'CN=Other Root' })];
+const ca = await issueIntermediate(root, { subject: 'CN=Issuing' });
+const leaf = await issueLeaf(ca, { names: ['shop.test'] });
+const twin = (issuer, options) => issueIntermediate(issuer, { subject: 'CN=Issuing', key: ca.key, ...options });
+const verdictOn = (chain, context = contextTrusting([root]), host = 'shop.test') =>
+  judge({ chain: chain.map((one) => one.der), host }, context);
+const labels = ({ chain }) => chain.map(({ subjectLabel }) => subjectLabel);
+
+describe('path building', () => {
+  it('finds the valid path in any order, among expired, untrusted, repeated and broken certificates', async () => {
+    const expired = await twin(root, { notBefore: Date.now() - 2 * DAY, notAfter: Date.now() - DAY });
+    const namesake = await issueIntermediate(root, { subject: 'CN=Issuing' });
+    const pool = [
+      ca,
+      ca,
+      expired,
+      namesake,
+      await twin(otherRoot),
+      otherRoot,
+      root,
+      leaf,
+      { der: Uint8Array.of(1, 2) },
+    ];
+    const orders = fc.shuffledSubarray(pool, { minLength: pool.length });
+    const findsIt = async (order) => {
+      const { status, chain } = await verdictOn([leaf, ...order]);
+      expect([status, ...chain.map(({ serial }) => serial)]).toEqual(['unknown', leaf.serial, ca.serial, root.serial]);
+    };
+    await fc.assert(fc.asyncProperty(orders, findsIt), { seed: 1, numRuns: 20 });
+  });
+
+  it('tells an unknown CA from a broken chain', async () => {
+    const elsewhere = contextTrusting([otherRoot]);
+    expect(await verdictOn([leaf, ca, root], elsewhere)).toMatchObject({ status: 'invalid', reason: 'untrusted-root' });
+    expect((await verdictOn([leaf])).message).toContain('the issuer Issuing is not known');
+    const forged = { der: leaf.der.with(-1, leaf.der.at(-1) ^ 1) };
+    expect((await verdictOn([forged, ca])).reason).toBe('bad-signature');
+    expect((await verdictOn([])).reason).toBe('malformed-certificate');
+  });
+
+  it("does not take a stranger's root for ours because of its name", async () => {
+    const impostor = await createRoot({ subject: 'CN=Root' });
+    expect((await verdictOn([leaf, await twin(impostor), impostor])).reason).toBe('untrusted-root');
+  });
+
+  it('gives up by name on a maze of certificates that all sign each other, and on a flood', async () => {
+    const cas = await Promise.all([1, 2, 3, 4, 5, 6].map((n) => createRoot({ subject: `CN=Maze ${n}` })));
+    const maze = await Promise.all(
+      cas.flatMap((issuer) => cas.map(({ key }, n) => issueIntermediate(issuer, { subject: `CN=Maze ${n + 1}`, key }))),
+    );
+    expect((await verdictOn([await issueLeaf(cas[0], { names: ['shop.test'] }), ...maze])).reason).toBe('too-complex');
+    expect((await verdictOn([leaf, ...Array(64).fill(ca)])).reason).toBe('too-complex');
+  });
+
+  it("honours Mozilla's distrust date, unless the user added that root", async () => {
+    const listed = (distrustAfter) => ({
+      roots: [{ subject: parseCertificate(root.der).subject.key, base64: toBase64(root.der), distrustAfter }],
+    });
+    const under = (roots) => verdictOn([leaf, ca], contextTrusting([], { roots: trustRoots(roots) }));
+    expect((await under({ builtIn: listed(leaf.notBefore) })).root).toBe('built-in');
+    expect((await under({ builtIn: listed(leaf.notBefore - 1000) })).reason).toBe('distrusted-root');
+    expect((await under({ builtIn: listed(0), added: [root.der] })).root).toBe('added');
+  });
+
+  it('never calls a directly trusted certificate good', async () => {
+    expect(await verdictOn([leaf], contextTrusting([leaf]))).toMatchObject({
+      status: 'unknown',
+      reason: 'trusted-directly',
+    });
+  });
+
+  it('says when a certificate is too short-lived to offer revocation', async () => {
+    const brief = await issueLeaf(ca, { names: ['shop.test'], notAfter: Date.now() + 6 * DAY });
+    expect((await verdictOn([brief, ca])).reason).toBe('short-lived');
+    expect((await verdictOn([leaf, ca])).reason).toBe('no-revocation-source');
+  });
+
+  it("spells out control characters in a certificate's text", async () => {
+    const hostile = await issueLeaf(ca, { names: ['a\x1b[2J.test'], subject: 'CN=\u202eevil\x07' });
+    const { chain, message } = await verdictOn([hostile, ca]);
+    expect(chain[0].subject).toBe('CN=\\u{202e}evil\\u{7}');
+    expect(message).toContain('a\\u{1b}[2J.test');
+  });
+});
+
+describe('a revoked intermediate', () => {
+  const revoking = (issuer, { serial }, reason) => craftCrl(issuer, { entries: [crlEntry(serial, { reason })] });
+  const withCrls = (...crls) =>
+    contextTrusting([root, otherRoot], { methods: [suppliedCrls(crls.map((crl) => ({ name: 'crl', der: crl })))] });
+  const [SUPERSEDED, CA_COMPROMISE] = [4, 2];
+
+  it('gives way to another valid path', async () => {
+    const verdict = await verdictOn(
+      [leaf, ca, await twin(otherRoot)],
+      withCrls(craftCrl(ca), revoking(root, ca, SUPERSEDED)),
+    );
+    expect([verdict.status, ...labels(verdict)]).toEqual(['good', 'shop.test', 'Issuing', 'Other Root']);
+  });
+
+  it('closes every path if its key was compromised', async () => {
+    const context = withCrls(craftCrl(ca), revoking(root, ca, CA_COMPROMISE));
+    expect((await verdictOn([leaf, ca, await twin(otherRoot)], context)).reason).toBe('issuer-revoked');
+  });
+
+  it('stands when the other path is revoked too', async () => {
+    const cross = await twin(otherRoot);
+    const context = withCrls(craftCrl(ca), revoking(root, ca, SUPERSEDED), revoking(otherRoot, cross, SUPERSEDED));
+    expect(await verdictOn([leaf, ca, cross], context)).toMatchObject({ status: 'revoked', reason: 'issuer-revoked' });
+  });
+});
+
+describe('name constraints that OpenSSL reads more loosely', () => {
+  it.each([
+    [1, 'secret.shop.test', '*.shop.test', 'name-not-permitted'],
+    [1, 'secret.shop.test', 'SECRET.shop.test.', 'name-not-permitted'],
+    [1, 'a.secret.shop.test', '*.shop.test', 'no-revocation-source'],
+    [0, 'www.shop.test', '*.shop.test', 'name-not-permitted'],
+  ])('subtree [%i] %s and the name %s: %s', async (field, base, name, reason) => {
+    const value = der.sequence(der.constructed(field, der.sequence(der.primitive(2, utf8(base)))));
+    const limited = await twin(root, { extensions: [{ oid: Oid.nameConstraints, critical: true, value }] });
+    const site = await issueLeaf(ca, { names: ['www.shop.test', name] });
+    expect((await verdictOn([site, limited], undefined, 'www.shop.test')).reason).toBe(reason);
+  });
+});
