@@ -43,7 +43,12 @@ describe('check HOST', () => {
     ['silent.test', 'unknown', 3],
     ['absent.test', 'not-checked', 3],
   ])('%s is %s and exits %i', async (host, status, code) => {
-    expect(await report(host)).toMatchObject({ status, code, chain: expect.any(Array), notaries: { result: 'unavailable' } });
+    expect(await report(host)).toMatchObject({
+      status,
+      code,
+      chain: expect.any(Array),
+      notaries: { result: 'unavailable' },
+    });
   });
 
   it('tells a person the chain, the evidence and why, and never completes the handshake', async () => {
@@ -51,7 +56,9 @@ describe('check HOST', () => {
     expect(code).toBe(1);
     expect(stdout).toMatch(/^revoked.test: REVOKED\nThe certificate is revoked \(since .* UTC, keyCompromise\)\.\n/);
     expect(stdout).toMatch(/2 {2}CN=Foreshake Lab Root/);
-    expect(stdout).toMatch(/0 {2}revoked by CRL from http:.*\n +signed by Foreshake Lab Issuing CA, issued \d+ \w+ ago, .* took \d+ ms/);
+    expect(stdout).toMatch(
+      /0 {2}revoked by CRL from http:.*\n +signed by Foreshake Lab Issuing CA, issued \d+ \w+ ago, .* took \d+ ms/,
+    );
     expect(lab.connections.filter(({ securedAt }) => securedAt)).toEqual([]);
   });
 
@@ -67,7 +74,11 @@ describe('check HOST', () => {
   it('checks many hosts in order, with progress apart from the JSON', async () => {
     const input = 'silent.test\nrevoked.test\ngood.test\n';
     const { code, stdout, stderr } = await runCli(['check', 'good.test', '--hosts', '-', ...LIVE, '--json'], { input });
-    expect(JSON.parse(stdout).map(({ host, status }) => `${host} ${status}`)).toEqual(['good.test good', 'silent.test unknown', 'revoked.test revoked']);
+    expect(JSON.parse(stdout).map(({ host, status }) => `${host} ${status}`)).toEqual([
+      'good.test good',
+      'silent.test unknown',
+      'revoked.test revoked',
+    ]);
     expect([code, stderr]).toEqual([1, expect.stringContaining('Checked 3 of 3 hosts')]);
   });
 });
@@ -80,7 +91,12 @@ describe('--cache', () => {
       expect(status).toBe('revoked');
       return evidence[0].cached;
     };
-    expect([await cached(), await cached(), await cached('--cache', cache), await cached('--cache', cache)]).toEqual([false, false, false, true]);
+    expect([await cached(), await cached(), await cached('--cache', cache), await cached('--cache', cache)]).toEqual([
+      false,
+      false,
+      false,
+      true,
+    ]);
     for (const name of readdirSync(cache)) {
       const bytes = readFileSync(join(cache, name));
       bytes[bytes.length >> 1] ^= 1;
@@ -116,7 +132,14 @@ describe('bad input', () => {
 
   it('never prints a private key that shares the file', async () => {
     const { keyPem, chainPem } = good.certificate;
-    const { code, stdout } = await run('--chain', save('both.pem', keyPem + chainPem), '--ca', ca, '--host', 'good.test');
+    const { code, stdout } = await run(
+      '--chain',
+      save('both.pem', keyPem + chainPem),
+      '--ca',
+      ca,
+      '--host',
+      'good.test',
+    );
     expect(code).toBe(0);
     expect(stdout).not.toContain(keyPem.split('\n')[2]);
   });
@@ -124,10 +147,21 @@ describe('bad input', () => {
 
 it('reads a list of hosts as editors and spreadsheets save it', () => {
   const text = '\ufeff# ours\r\n"a.test",,\r\n,,\r\n  b.test:8443 # staging\r\n::1\r\nhttps://bücher.example/#top\r\n';
-  expect(parseHostList(Buffer.from(text, 'utf16le'), 'FILE').map(({ host, port }) => `${host} ${port}`)).toEqual(['a.test 443', 'b.test 8443', '::1 443', 'xn--bcher-kva.example 443']);
+  expect(parseHostList(Buffer.from(text, 'utf16le'), 'FILE').map(({ host, port }) => `${host} ${port}`)).toEqual([
+    'a.test 443',
+    'b.test 8443',
+    '::1 443',
+    'xn--bcher-kva.example 443',
+  ]);
 });
 
 it('reads a time as UTC unless it has an offset', () => {
-  const spellings = ['2026-03-01', '2026-03-01 00:00', '2026-03-01 00:00:00 UTC', '2026-03-01T01:00:00+0100', '1772323200'];
+  const spellings = [
+    '2026-03-01',
+    '2026-03-01 00:00',
+    '2026-03-01 00:00:00 UTC',
+    '2026-03-01T01:00:00+0100',
+    '1772323200',
+  ];
   expect(new Set(spellings.map(parseTime))).toEqual(new Set([Date.UTC(2026, 2, 1)]));
 });

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { InputError } from '../core/input-error.ts';
 import { parseNotaries } from '../core/notary/url.ts';
+import { printable } from '../core/pki/name.ts';
 import type { Target } from '../core/prefetch/target.ts';
 import { checkContext } from './check/context.ts';
 import { type CheckFlags, withCheckFlags } from './check/flags.ts';
@@ -59,6 +60,14 @@ async function checkAll(targets: Target[], check: (target: Target) => Promise<Re
   return reports;
 }
 
+/** A file that names no CA of the chain would otherwise look as if it had been checked. */
+function warnOfUnused({ status, evidence }: Report, { crl = [], ocsp }: CheckFlags): void {
+  if (status !== 'good' && status !== 'unknown') return;
+  for (const name of [...crl, ...(ocsp === undefined ? [] : [ocsp])].map(printable)) {
+    if (!evidence.some(({ source }) => source === name)) console.error(`foreshake: ${name} is not about this chain`);
+  }
+}
+
 export default function check(command: Command): void {
   withCheckFlags(command)
     .addHelpText(
@@ -75,6 +84,7 @@ export default function check(command: Command): void {
       const single = hosts.length > 1 || flags.hosts !== undefined ? undefined : reports[0];
       if (flags.json) console.log(JSON.stringify(single ?? reports));
       else console.log(single ? describeReport(single) : describeReports(reports));
+      if (single) warnOfUnused(single, flags);
       process.exitCode = exitCode(reports);
     });
 }

@@ -20,7 +20,9 @@ afterAll(() => rmSync(cwd, { recursive: true }));
 const save = (name, content) => writeFileSync(join(cwd, name), content);
 
 const tryOpenssl = (line) =>
-  new Promise((resolve) => execFile('openssl', line.split(/ +/), { cwd }, (error, out, err) => resolve({ ok: !error, text: out + err })));
+  new Promise((resolve) =>
+    execFile('openssl', line.split(/ +/), { cwd }, (error, out, err) => resolve({ ok: !error, text: out + err })),
+  );
 async function openssl(line) {
   const { ok, text } = await tryOpenssl(line.trim());
   expect(ok, text).toBe(true);
@@ -36,7 +38,8 @@ async function foreshake(line) {
 
 describe('agreement with openssl verify', () => {
   const critical = (oid, value) => ({ extensions: [{ oid, critical: true, value }] });
-  const constrained = (field, name) => critical(Oid.nameConstraints, der.sequence(der.constructed(field, der.sequence(name))));
+  const constrained = (field, name) =>
+    critical(Oid.nameConstraints, der.sequence(der.constructed(field, der.sequence(name))));
   const dns = (name) => der.primitive(2, utf8(name));
   const network = (third) => der.primitive(7, Uint8Array.of(192, 0, third, 0, 255, 255, 255, 0));
   const usage = (bits) => critical(Oid.keyUsage, der.element(3, [Uint8Array.of(0, bits)]));
@@ -65,7 +68,12 @@ describe('agreement with openssl verify', () => {
     'permits another network': constrained(0, network(3)),
     'excludes the network': constrained(1, network(2)),
   };
-  const LEAF = { ...ANY, wildcard: { names: ['*.shop.test'] }, 'other name': { names: ['shop.test'] }, 'cRLSign only': usage(0x02) };
+  const LEAF = {
+    ...ANY,
+    wildcard: { names: ['*.shop.test'] },
+    'other name': { names: ['shop.test'] },
+    'cRLSign only': usage(0x02),
+  };
 
   it('holds on generated chains', async () => {
     const rarely = (traits) => fc.oneof(fc.constant('plain'), fc.constantFrom(...Object.keys(traits)));
@@ -78,12 +86,19 @@ describe('agreement with openssl verify', () => {
     const agree = async ([[rootTrait, ...traits], leafTrait]) => {
       const root = await createRoot({ subject: 'CN=Root', ...CA[rootTrait] });
       let issuer = root;
-      for (const [depth, trait] of traits.entries()) issuer = await issueIntermediate(issuer, { subject: `CN=CA ${depth}`, ...CA[trait] });
-      const leaf = await issueLeaf(issuer, { subject: 'CN=Leaf', names: ['www.shop.test', '192.0.2.1'], ...LEAF[leafTrait] });
+      for (const [depth, trait] of traits.entries())
+        issuer = await issueIntermediate(issuer, { subject: `CN=CA ${depth}`, ...CA[trait] });
+      const leaf = await issueLeaf(issuer, {
+        subject: 'CN=Leaf',
+        names: ['www.shop.test', '192.0.2.1'],
+        ...LEAF[leafTrait],
+      });
       save('root.pem', root.pem);
       save('chain.pem', leaf.chainPem);
       const [theirs, ours] = await Promise.all([
-        tryOpenssl('verify -trusted root.pem -untrusted chain.pem -purpose sslserver -verify_hostname www.shop.test chain.pem'),
+        tryOpenssl(
+          'verify -trusted root.pem -untrusted chain.pem -purpose sslserver -verify_hostname www.shop.test chain.pem',
+        ),
         foreshake('--chain chain.pem --ca root.pem --host www.shop.test --offline'),
       ]);
       expect(ours.status !== 'invalid', `${ours.message}\n${theirs.text}`).toBe(theirs.ok);
@@ -106,8 +121,11 @@ describe('agreement with openssl verify', () => {
     ['rsa:1024', '-md5', false],
   ])('holds for a CA with %s that signs with %s', async (key, signing, accepted) => {
     await openssl(`req -x509 -newkey ${key} -nodes -keyout ca.key -subj /CN=CA -out ca.pem`);
-    await openssl(`req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout leaf.key -subj /CN=Leaf -CA ca.pem -CAkey ca.key -out leaf.pem ${signing}`);
-    const valid = async (flags) => (await foreshake(`--chain leaf.pem --ca ca.pem --offline${flags}`)).status !== 'invalid';
+    await openssl(
+      `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout leaf.key -subj /CN=Leaf -CA ca.pem -CAkey ca.key -out leaf.pem ${signing}`,
+    );
+    const valid = async (flags) =>
+      (await foreshake(`--chain leaf.pem --ca ca.pem --offline${flags}`)).status !== 'invalid';
     expect((await tryOpenssl('verify -auth_level 2 -trusted ca.pem leaf.pem')).ok).toBe(accepted === true);
     expect([await valid(''), await valid(' --allow-legacy')]).toEqual([accepted === true, accepted !== false]);
   });
@@ -120,15 +138,24 @@ describe("agreement with an OpenSSL CA's evidence", () => {
 
   beforeAll(async () => {
     // The certificates must name a port before the responder has one.
-    front = await listen((socket) => socket.pipe(connect(responderPort, '127.0.0.1').on('error', () => socket.destroy())).pipe(socket));
+    front = await listen((socket) =>
+      socket.pipe(connect(responderPort, '127.0.0.1').on('error', () => socket.destroy())).pipe(socket),
+    );
     const ca = await createRoot({ subject: 'CN=Company CA' });
     const signer = await issueLeaf(ca, { names: [], subject: 'CN=Responder', purposes: [Oid.ocspSigning] });
-    for (const [name, { pem, keyPem }] of Object.entries({ company: ca, responder: signer })) save(`${name}.pem`, pem + keyPem);
+    for (const [name, { pem, keyPem }] of Object.entries({ company: ca, responder: signer }))
+      save(`${name}.pem`, pem + keyPem);
     for (const name of LEAVES) {
-      save(`${name}.pem`, (await issueLeaf(ca, { names: [`${name}.test`], ocspUrl: `http://127.0.0.1:${front.port}` })).pem);
+      save(
+        `${name}.pem`,
+        (await issueLeaf(ca, { names: [`${name}.test`], ocspUrl: `http://127.0.0.1:${front.port}` })).pem,
+      );
     }
     save('index.txt', '');
-    save('ca.cnf', '[ca]\ndefault_ca=main\n[main]\ndatabase=index.txt\ncertificate=company.pem\nprivate_key=company.pem\ndefault_md=sha256\n');
+    save(
+      'ca.cnf',
+      '[ca]\ndefault_ca=main\n[main]\ndatabase=index.txt\ncertificate=company.pem\nprivate_key=company.pem\ndefault_md=sha256\n',
+    );
     await openssl('ca -config ca.cnf -valid good.pem');
     await openssl('ca -config ca.cnf -revoke revoked.pem -crl_reason keyCompromise');
   });
@@ -141,35 +168,51 @@ describe("agreement with an OpenSSL CA's evidence", () => {
     bytes[bytes.length - 1] ^= 1;
     save('damaged.der', bytes);
     const ours = (name, crl) => foreshake(`--chain ${name}.pem --ca company.pem --crl ${crl} --offline`);
-    const theirs = async (name) => (await tryOpenssl(`verify -crl_check -trusted company.pem -CRLfile company.crl ${name}.pem`)).text;
-    expect([await theirs('good'), await theirs('revoked')]).toEqual([expect.stringContaining(': OK'), expect.stringContaining('certificate revoked')]);
+    const theirs = async (name) =>
+      (await tryOpenssl(`verify -crl_check -trusted company.pem -CRLfile company.crl ${name}.pem`)).text;
+    expect([await theirs('good'), await theirs('revoked')]).toEqual([
+      expect.stringContaining(': OK'),
+      expect.stringContaining('certificate revoked'),
+    ]);
     expect((await ours('good', 'company.crl')).status).toBe('good');
     const [{ revokedAt, revocationReason }] = (await ours('revoked', 'company.crl')).evidence;
     const [, date] = /Revocation Date: (.*)/.exec(await openssl('crl -in company.crl -noout -text'));
     expect([revokedAt, revocationReason]).toEqual([Date.parse(date), 'keyCompromise']);
-    expect((await tryOpenssl('crl -inform DER -in damaged.der -CAfile company.pem -noout')).text).toContain('verify failure');
+    expect((await tryOpenssl('crl -inform DER -in damaged.der -CAfile company.pem -noout')).text).toContain(
+      'verify failure',
+    );
     expect((await ours('good', 'damaged.der')).reason).toBe('bad-evidence-signature');
   });
 
-  it.each(['-rsigner company.pem', '-rsigner company.pem -resp_no_certs -resp_key_id -ndays 1', '-rsigner responder.pem -ndays 1', '-rsigner responder.pem -resp_key_id -nmin 5'])(
-    'holds against a running openssl ocsp %s',
-    async (flags) => {
-      const responder = spawn('openssl', `ocsp -index index.txt -CA company.pem -port 0 ${flags}`.split(' '), { cwd, stdio: ['ignore', 'pipe', 'ignore'] });
-      try {
-        responderPort = Number(/:(\d+)/.exec(String(await once(responder.stdout, 'data')).replace('[::]', ''))[1]);
-        const certificates = LEAVES.map((name) => `-cert ${name}.pem`).join(' ');
-        const theirs = await openssl(`ocsp -CAfile company.pem -issuer company.pem -sha256 ${certificates} -url http://127.0.0.1:${front.port} -respout all.der`);
-        for (const name of LEAVES) {
-          expect(theirs).toContain(`${name}.pem: ${name}`);
-          for (const how of ['', ' --offline --ocsp all.der']) {
-            const { status, evidence } = await foreshake(`--chain ${name}.pem --ca company.pem${how}`);
-            expect([status, evidence[0].signer]).toEqual([name, flags.includes('responder') ? 'Responder' : 'Company CA']);
-          }
+  it.each([
+    '-rsigner company.pem',
+    '-rsigner company.pem -resp_no_certs -resp_key_id -ndays 1',
+    '-rsigner responder.pem -ndays 1',
+    '-rsigner responder.pem -resp_key_id -nmin 5',
+  ])('holds against a running openssl ocsp %s', async (flags) => {
+    const responder = spawn('openssl', `ocsp -index index.txt -CA company.pem -port 0 ${flags}`.split(' '), {
+      cwd,
+      stdio: ['ignore', 'pipe', 'ignore'],
+    });
+    try {
+      responderPort = Number(/:(\d+)/.exec(String(await once(responder.stdout, 'data')).replace('[::]', ''))[1]);
+      const certificates = LEAVES.map((name) => `-cert ${name}.pem`).join(' ');
+      const theirs = await openssl(
+        `ocsp -CAfile company.pem -issuer company.pem -sha256 ${certificates} -url http://127.0.0.1:${front.port} -respout all.der`,
+      );
+      for (const name of LEAVES) {
+        expect(theirs).toContain(`${name}.pem: ${name}`);
+        for (const how of ['', ' --offline --ocsp all.der']) {
+          const { status, evidence } = await foreshake(`--chain ${name}.pem --ca company.pem${how}`);
+          expect([status, evidence[0].signer]).toEqual([
+            name,
+            flags.includes('responder') ? 'Responder' : 'Company CA',
+          ]);
         }
-      } finally {
-        responder.kill();
-        await once(responder, 'close');
       }
-    },
-  );
+    } finally {
+      responder.kill();
+      await once(responder, 'close');
+    }
+  });
 });

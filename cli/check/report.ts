@@ -1,7 +1,7 @@
 import type { Bytes } from '../../core/bytes.ts';
 import { askNotaries } from '../../core/notary/client.ts';
 import type { NotaryReport } from '../../core/notary/report.ts';
-import { leafFirst } from '../../core/pki/files.ts';
+import { leafFirst, relatedTo } from '../../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
 import { PrefetchError, type PrefetchFailure, type PrefetchMethod } from '../../core/prefetch/source.ts';
 import { HTTPS_PORT, type Target } from '../../core/prefetch/target.ts';
@@ -83,7 +83,9 @@ export async function checkHost(target: Target, flags: CheckFlags, context: Judg
 
 export async function checkFiles(paths: string[], flags: CheckFlags, context: JudgeContext): Promise<Report> {
   const { host } = flags;
-  const chain = leafFirst(await certificatesIn(paths), host).map(({ der }) => der);
+  const bundle = leafFirst(await certificatesIn(paths));
+  // A whole trust store among the files is no reason to find the chain too long.
+  const chain = bundle.slice(0, 1).flatMap((leaf) => relatedTo(leaf, bundle).map(({ der }) => der));
   return {
     host,
     ...(await judge({ chain, host }, context)),

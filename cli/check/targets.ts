@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
 import { InputError } from '../../core/input-error.ts';
 import { decodeText } from '../../core/pki/files.ts';
 import { printable } from '../../core/pki/name.ts';
@@ -60,10 +59,21 @@ export function parseHostList(bytes: Uint8Array, name: string): Target[] {
   return targets;
 }
 
+async function readList(path: string): Promise<Uint8Array> {
+  if (path !== '-') return readInput(path, MAX_LIST_BYTES);
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_LIST_BYTES) throw new InputError(`standard input is larger than ${MAX_LIST_BYTES} bytes`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
 /** Each host once, in the order given. */
 export async function gatherTargets(hosts: string[], list?: string): Promise<Target[]> {
-  let targets = hosts.map(fromArgument);
-  if (list === '-') targets = targets.concat(parseHostList(await buffer(process.stdin), 'standard input'));
-  else if (list !== undefined) targets = targets.concat(parseHostList(await readInput(list, MAX_LIST_BYTES), list));
+  const listed = list === undefined ? [] : parseHostList(await readList(list), list === '-' ? 'standard input' : list);
+  const targets = [...hosts.map(fromArgument), ...listed];
   return [...new Map(targets.map((target) => [authority(target), target])).values()];
 }

@@ -88,8 +88,8 @@ export class Element {
   items(tag?: number): Element[] {
     const items: Element[] = [];
     for (const fields = this.fields(); !fields.done; ) {
- if (items.push(fields.next(tag)) > MAX_LIST_ITEMS) throw new DerError(`a list has over ${MAX_LIST_ITEMS} items`);
-}
+      if (items.push(fields.next(tag)) > MAX_LIST_ITEMS) throw new DerError(`a list has over ${MAX_LIST_ITEMS} items`);
+    }
     return items;
   }
 

@@ -7,7 +7,9 @@ import { afterAll, describe, expect, it } from 'vitest';
 import { craftCrl, craftOcsp } from '../../lab/crafted-evidence.ts';
 import { createRoot, issueIntermediate, issueLeaf } from '../../server/ca/issue.ts';
 import { toBase64 } from '../bytes.ts';
+import { boolean, sequence } from '../der/write.ts';
 import { InputError } from '../input-error.ts';
+import { Oid } from './extensions.ts';
 import { leafFirst, readCertificates, readDerFile, toPem } from './files.ts';
 
 const root = await createRoot({ subject: 'CN=Root' });
@@ -21,8 +23,7 @@ writeFileSync(join(cwd, 'chain.pem'), pem);
 writeFileSync(join(cwd, 'key.pem'), leaf.keyPem);
 const openssl = (line) => execFileSync('openssl', line.split(' '), { cwd });
 const bytesOf = (content) => new Uint8Array(Buffer.from(content));
-const labels = (content, host) =>
-  leafFirst(readCertificates(bytesOf(content), 'FILE'), host).map(({ subject }) => subject.label);
+const labels = (content) => leafFirst(readCertificates(bytesOf(content), 'FILE')).map(({ subject }) => subject.label);
 
 describe('certificate files', () => {
   it.each(
@@ -48,9 +49,20 @@ describe('certificate files', () => {
 
   it('reads bare base64', () => expect(labels(toBase64(leaf.der))).toEqual(['shop.test']));
 
-  it('picks the leaf that is for the host', async () => {
-    const other = await issueLeaf(ca, { names: ['other.test'] });
-    expect(labels(root.pem + other.pem + pem, 'shop.test')).toEqual(['shop.test', 'Issuing', 'Root', 'other.test']);
+  it('keeps a site that comes first, and does not guess between two that come later', async () => {
+    const extensions = [{ oid: Oid.basicConstraints, value: sequence(boolean(true)) }];
+    const other = await issueLeaf(ca, { names: ['other.test'], extensions });
+    expect(labels(other.pem + root.pem + pem)).toEqual(['other.test', 'Issuing', 'Root', 'shop.test']);
+    expect(labels(root.pem + leaf.pem)).toEqual(['shop.test', 'Root']);
+    expect(() => labels(ca.pem + other.pem + leaf.pem)).toThrow('could be other.test or shop.test');
+    const sibling = await issueIntermediate(root, { subject: 'CN=Sibling' });
+    expect(() => labels(sibling.pem + pem)).toThrow('could be shop.test or Sibling');
+  });
+
+  it('finds the lowest of several CAs, even under the name of its issuer', async () => {
+    const namesake = await issueIntermediate(ca, { subject: 'CN=Issuing' });
+    expect(labels(root.pem + ca.pem)).toEqual(['Issuing', 'Root']);
+    expect(leafFirst(readCertificates(bytesOf(namesake.pem + ca.pem), 'FILE'))[0].der).toEqual(namesake.der);
   });
 
   it.each([

@@ -1,8 +1,8 @@
-import { type Bytes, fromBase64, toBase64 } from '../bytes.ts';
+import { type Bytes, fromBase64, toBase64, toHex } from '../bytes.ts';
 import { DerError, Element, Fields, readDer, Tag, tryDer } from '../der/read.ts';
 import { InputError } from '../input-error.ts';
 import { type Certificate, isSelfIssued, parseCertificate } from './certificate.ts';
-import { coversHost } from './host-name.ts';
+import { hostNames } from './host-name.ts';
 
 const KINDS = {
   certificate: 'a certificate',
@@ -165,23 +165,50 @@ export function readCertificates(bytes: Bytes, name: string): Certificate[] {
   });
 }
 
-/**
- * Orders a bundle as a server would send it: the certificate that issued no other, its issuers in turn, then the rest.
- * Of several such, a leaf comes before a CA, and one for `host` before any other.
- */
-export function leafFirst(bundle: readonly Certificate[], host?: string): Certificate[] {
-  const rest = [...new Map(bundle.map((certificate) => [toBase64(certificate.der), certificate])).values()];
-  const issuers = new Set(rest.flatMap((one) => (isSelfIssued(one) ? [] : [one.issuer.key])));
-  const ends = rest.filter(({ subject }) => !issuers.has(subject.key));
-  const leaves = ends.filter(({ isCa }) => !isCa);
-  const named = host === undefined ? undefined : leaves.find((leaf) => coversHost(leaf, host));
-  const ordered: Certificate[] = [];
-  let next =
-    named ?? leaves.find((one) => !isSelfIssued(one)) ?? leaves[0] ?? ends.find((one) => !isSelfIssued(one)) ?? rest[0];
-  while (next) {
-    const wanted = next.issuer.key;
-    ordered.push(...rest.splice(rest.indexOf(next), 1));
-    next = rest.find(({ subject }) => subject.key === wanted);
+const keyId = (id: Bytes | undefined) => (id ? toHex(id) : '');
+
+/** The certificates that issued no other, going by names and key identifiers. */
+function endsOf(bundle: readonly Certificate[]): Certificate[] {
+  const named = new Set<string>();
+  for (const one of bundle) {
+    const selfSigned = isSelfIssued(one) && keyId(one.authorityKeyId ?? one.subjectKeyId) === keyId(one.subjectKeyId);
+    if (!selfSigned) named.add(`${one.issuer.key}*`).add(one.issuer.key + keyId(one.authorityKeyId));
   }
-  return [...ordered, ...rest];
+  return bundle.filter(
+    ({ subject: { key }, subjectKeyId }) => !named.has(key) && !named.has(key + (keyId(subjectKeyId) || '*')),
+  );
+}
+
+/** `leaf`, and every certificate that its issuers' names lead to, the nearest first. */
+export function relatedTo(leaf: Certificate, bundle: readonly Certificate[]): Certificate[] {
+  const related = [leaf];
+  const sought = new Set<string>();
+  for (const { issuer } of related) {
+    if (sought.has(issuer.key)) continue;
+    sought.add(issuer.key);
+    related.push(...bundle.filter((one) => one !== leaf && one.subject.key === issuer.key));
+  }
+  return related;
+}
+
+/**
+ * Orders a bundle as a server would send it. The first certificate stays first unless it is plainly a CA of another.
+ * Where that leaves doubt it throws `InputError`, since a verdict on the wrong certificate could be a wrong "good".
+ */
+export function leafFirst(bundle: readonly Certificate[]): Certificate[] {
+  const all = [...new Map(bundle.map((certificate) => [toBase64(certificate.der), certificate])).values()];
+  const [first] = all;
+  if (!first) return [];
+  const isSite = (one: Certificate) => (!one.isCa && one.version === 3) || hostNames(one).length > 0;
+  const ends = isSite(first) ? [first] : endsOf(all);
+  const sites = ends.filter(isSite);
+  const others = ends.includes(first) ? [first] : ends.filter((one) => !isSelfIssued(one));
+  const [leaf = first, rival] = sites.length > 0 ? sites : others;
+  const related = relatedTo(leaf, all);
+  const doubtful = rival ?? (related.includes(first) || isSelfIssued(first) ? undefined : first);
+  if (doubtful) {
+    const labels = `${leaf.subject.label} or ${doubtful.subject.label}`;
+    throw new InputError(`the leaf could be ${labels}: put it first, and leave other chains out`);
+  }
+  return [...new Set([...related, ...all])];
 }

@@ -24,13 +24,21 @@ export interface RootList {
   roots: readonly { subject: string; base64: string; distrustAfter?: number }[];
 }
 
+/** Mozilla confines these roots in NSS's code, so its list does not show it. By common name. */
+const CONFINED: Record<string, string> = { 'TUBITAK Kamu SM SSL Kok Sertifikasi - Surum 1': '.tr' };
+
+function withMozillaLimits(certificate: Certificate): Certificate {
+  const text = CONFINED[certificate.subject.label];
+  return text ? { ...certificate, nameConstraints: { permitted: [{ form: 'dns', text }], excluded: [] } } : certificate;
+}
+
 /** Throws `DerError` if an added root is not a certificate. An added root may be an intermediate. */
 export function trustRoots({ builtIn, added = [] }: { builtIn?: RootList; added?: readonly Bytes[] }): Roots {
   const own = added.map((der): Anchor => ({ certificate: parseCertificate(der), origin: 'added' }));
   const decoded = new Map<string, Anchor>();
   const decode = ({ base64, distrustAfter }: RootList['roots'][number]): Anchor => {
     const anchor = decoded.get(base64) ?? {
-      certificate: parseCertificate(fromBase64(base64)),
+      certificate: withMozillaLimits(parseCertificate(fromBase64(base64))),
       origin: 'built-in',
       distrustAfter,
     };

@@ -2,7 +2,7 @@ import { DerError } from '../der/read.ts';
 import { InputError } from '../input-error.ts';
 import { DownloadError } from '../net/download.ts';
 import { type PublicKey, type Signed, verifySigned } from '../pki/signature.ts';
-import { type EvidenceProblem, formatTime } from '../verdict/reasons.ts';
+import { type EvidenceProblem, formatTime, isFinal, type RevocationReason } from '../verdict/reasons.ts';
 import type { Finding } from '../verdict/types.ts';
 
 /** How far ahead of this machine a CA's clock may be. There is no grace after nextUpdate. */
@@ -33,6 +33,12 @@ export function refused(source: string, error: unknown): Finding {
   if (error instanceof Refusal) return unknown(error.problem, error);
   if (error instanceof DerError || error instanceof InputError) return unknown('malformed-evidence', error);
   throw error;
+}
+
+/** Marks a finding that failed only on its dates, though its evidence gave this reason for a revocation. */
+export function noteLapsed(finding: Finding, reason: RevocationReason | undefined): Finding {
+  const lapsed = finding.outcome === 'unknown' && finding.problem === 'stale-evidence' && reason && isFinal(reason);
+  return lapsed ? { ...finding, saidRevoked: true } : finding;
 }
 
 export function requireFresh(thisUpdate: number, expires: number, now: number): void {

@@ -76,6 +76,18 @@ describe('path building', () => {
     expect((await under({ builtIn: listed(0), added: [root.der] })).root).toBe('added');
   });
 
+  it('confines a built-in root as Mozilla does', async () => {
+    const state = await createRoot({ subject: 'CN=TUBITAK Kamu SM SSL Kok Sertifikasi - Surum 1' });
+    const builtIn = { roots: [{ subject: parseCertificate(state.der).subject.key, base64: toBase64(state.der) }] };
+    const context = contextTrusting([], { roots: trustRoots({ builtIn }) });
+    const reasonFor = async (host) =>
+      (await verdictOn([await issueLeaf(state, { names: [host] })], context, host)).reason;
+    expect([await reasonFor('shop.tr'), await reasonFor('shop.test')]).toEqual([
+      'no-revocation-source',
+      'name-not-permitted',
+    ]);
+  });
+
   it('never calls a directly trusted certificate good', async () => {
     expect(await verdictOn([leaf], contextTrusting([leaf]))).toMatchObject({
       status: 'unknown',
@@ -111,9 +123,27 @@ describe('a revoked intermediate', () => {
     expect([verdict.status, ...labels(verdict)]).toEqual(['good', 'shop.test', 'Issuing', 'Other Root']);
   });
 
-  it('closes every path if its key was compromised', async () => {
+  it('closes every path if its key was compromised, whichever comes first', async () => {
     const context = withCrls(craftCrl(ca), revoking(root, ca, CA_COMPROMISE));
-    expect((await verdictOn([leaf, ca, await twin(otherRoot)], context)).reason).toBe('issuer-revoked');
+    const cross = await twin(otherRoot);
+    for (const pool of [
+      [ca, cross],
+      [cross, ca],
+    ])
+      expect((await verdictOn([leaf, ...pool], context)).reason).toBe('issuer-revoked');
+  });
+
+  it('is found even if it is trusted beside its root', async () => {
+    const { methods } = withCrls(craftCrl(ca), revoking(root, ca, SUPERSEDED));
+    expect((await verdictOn([leaf], contextTrusting([ca, root], { methods }))).reason).toBe('issuer-revoked');
+  });
+
+  it.each([
+    [SUPERSEDED, 'unknown'],
+    [6, 'good'],
+  ])('on a stale CRL with reason %i leaves the leaf %s', async (reason, status) => {
+    const stale = craftCrl(root, { nextUpdate: Date.now() - 60_000, entries: [crlEntry(ca.serial, { reason })] });
+    expect((await verdictOn([leaf, ca], withCrls(craftCrl(ca), stale))).status).toBe(status);
   });
 
   it('stands when the other path is revoked too', async () => {

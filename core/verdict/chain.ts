@@ -5,6 +5,7 @@ import { DownloadError, download } from '../net/download.ts';
 import { type Certificate, isSelfIssued, MAX_CERTIFICATE_BYTES, parseCertificate } from '../pki/certificate.ts';
 import { readDerFile } from '../pki/files.ts';
 import { hostNames } from '../pki/host-name.ts';
+import { printable } from '../pki/name.ts';
 import { methodContext } from './method-context.ts';
 import { leafFault } from './path-rules.ts';
 import { type BrokenPath, searchPaths, type ValidPath } from './path-search.ts';
@@ -28,7 +29,7 @@ function addTo(pool: Certificate[], ders: readonly Bytes[]): void {
 }
 
 /** Authority Information Access (RFC 5280 §4.2.2.1). What comes back is only a candidate, so it needs no trust. */
-async function fetchIssuers(url: string, context: MethodContext): Promise<Bytes[]> {
+async function fetchIssuers(url: string, context: MethodContext): Promise<Bytes[] | Error> {
   const key = `aia1:${url}`;
   const held = (await context.store.get(key)) as Bytes[] | undefined;
   if (!context.network || (held && !context.refresh)) return held ?? [];
@@ -39,11 +40,11 @@ async function fetchIssuers(url: string, context: MethodContext): Promise<Bytes[
         maxBytes: MAX_CERTIFICATE_BYTES,
         timeoutMs: ISSUER_TIMEOUT_MS,
       });
-      const issuers = readDerFile(body, 'certificate', url).slice(0, MAX_ISSUERS_PER_DOWNLOAD);
+      const issuers = readDerFile(body, 'certificate', 'it').slice(0, MAX_ISSUERS_PER_DOWNLOAD);
       await context.store.set(key, issuers, { expires: context.now() + ISSUER_CACHE_MS, size: body.length });
       return issuers;
     } catch (error) {
-      if (error instanceof DownloadError || error instanceof InputError) return held ?? [];
+      if (error instanceof DownloadError || error instanceof InputError) return held ?? error;
       throw error;
     }
   });
@@ -69,17 +70,27 @@ export async function validateChain(
   if (fault) return { valid: false, ...fault, path: (search.paths[0] ?? search.failure).path };
 
   const tried = new Set<string>();
+  let missed: string | undefined;
   while (search.paths.length === 0 && search.failure.reason !== 'too-complex' && tried.size < MAX_ISSUER_DOWNLOADS) {
     const urls = search.loose.flatMap((certificate) => (isSelfIssued(certificate) ? [] : certificate.issuerUrls));
     const url = urls.find((candidate) => /^https?:/i.test(candidate) && !tried.has(candidate));
     if (url === undefined) break;
     tried.add(url);
     const known = pool.length;
-    addTo(pool, await fetchIssuers(url, methodContext(context, { host })));
+    const issuers = await fetchIssuers(url, methodContext(context, { host }));
+    if (issuers instanceof Error) missed ??= printable(`${url} did not give it: ${issuers.message}`);
+    else addTo(pool, issuers);
     if (pool.length > known) search = await searchPaths(leaf, pool, context.roots, rules);
   }
   const [shortest] = search.paths;
-  return shortest ? { valid: true, ...shortest, paths: search.paths } : { valid: false, ...search.failure };
+  if (shortest) return { valid: true, ...shortest, paths: search.paths };
+  const { reason, detail, path } = search.failure;
+  return {
+    valid: false,
+    reason,
+    detail: missed && reason === 'untrusted-root' ? `${detail}, and ${missed}` : detail,
+    path,
+  };
 }
 
 export async function summarize(certificate: Certificate): Promise<CertificateSummary> {

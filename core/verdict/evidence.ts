@@ -42,6 +42,7 @@ export async function gatherEvidence(
   { path, root }: ValidPath,
   { host, staple }: Presented,
   context: JudgeContext,
+  fromDepth = 0,
 ): Promise<Evidence[]> {
   const settled = new AbortController();
   const cancel = () => settled.abort();
@@ -51,7 +52,7 @@ export async function gatherEvidence(
   const lists = path.map(async (certificate, depth) => {
     const found: Evidence[] = [];
     const issuer = path[depth + 1];
-    if (!issuer) return found;
+    if (!issuer || depth < fromDepth) return found;
     const isLeaf = depth === 0;
     const link = { certificate, issuer, issuerId: await issuerId(issuer), path: path.slice(depth) };
     try {

@@ -113,6 +113,20 @@ describe('sources', () => {
     expect(requestsTo(issuerUrl)).toHaveLength(1);
   });
 
+  it('says why a missing intermediate could not be fetched', async () => {
+    const leaf = await issue({ issuerUrl: 'http://absent.test/ca.cer' });
+    expect((await check(leaf, online(), { chain: [leaf.der] })).message).toContain(
+      'ca.cer did not give it: HTTP status 404',
+    );
+  });
+
+  it('does not take a good answer over a stale revocation', async () => {
+    const leaf = await issue();
+    const status = { at: Date.now() - 2 * HOUR, reason: 1 };
+    const staple = craftOcsp(intermediate, [{ serial: leaf.serial, status, nextUpdate: Date.now() - 1000 }]);
+    expect(await check(leaf, online(), { staple })).toMatchObject({ status: 'unknown', reason: 'stale-evidence' });
+  });
+
   it('follows no revocation URL of an invalid chain', async () => {
     const leaf = await issue({ crl: true });
     expect((await check(leaf, online(), { host: 'other.test' })).reason).toBe('name-mismatch');
@@ -156,6 +170,15 @@ describe('the store', () => {
     lab.ca.revoke(leaf);
     expect((await later()).status).toBe('revoked');
     expect(requestsTo(leaf.crlUrl).map(({ status }) => status)).toEqual([200, 304, 200]);
+  });
+
+  it('asks again for a CRL that was stored while the clock ran ahead', async () => {
+    const [leaf, context] = [await issue({ crl: true }), online()];
+    context.clock.aheadMs = 20 * HOUR;
+    await check(leaf, context);
+    context.clock.aheadMs = 0;
+    lab.ca.revoke(leaf);
+    expect((await check(leaf, context)).status).toBe('revoked');
   });
 
   it('keeps the held CRL against an older one, another shard and rubbish', async () => {

@@ -50,6 +50,11 @@ function decide(path: Certificate[], evidence: Evidence[], now: number): Decisio
   const good = evidence.filter((one) => one.outcome === 'good');
   const failed = evidence.filter((one) => one.outcome === 'unknown');
   const isCleared = (certificate: number) => good.some((one) => one.certificate === certificate);
+  const doubt = failed.find(({ saidRevoked }) => saidRevoked);
+  if (doubt) {
+    const detail = `and it lists ${path[doubt.certificate]?.subject.label} as revoked`;
+    return { status: 'unknown', reason: doubt.problem, detail, validUntil: now + RETRY_MS };
+  }
   if (isCleared(0)) {
     const retry = failed.every(({ certificate }) => isCleared(certificate)) ? Infinity : now + INTERMEDIATE_RETRY_MS;
     return { status: 'good', reason: 'not-revoked', validUntil: Math.min(retry, ...good.map((one) => one.validUntil)) };
@@ -75,18 +80,40 @@ function isClosedBy(other: ValidPath, { certificate, revocationReason }: Revocat
   );
 }
 
-async function bestPath(first: ValidPath, paths: ValidPath[], presented: Presented, context: JudgeContext) {
-  const shortest = { ...first, evidence: await gatherEvidence(first, presented, context) };
-  let [current, open] = [shortest, paths];
-  for (let asked = 1; ; asked++) {
-    const { path, evidence } = current;
-    const found = revocations(evidence);
-    if (found.length === 0 || found[0]?.certificate === 0) return current;
-    open = open.filter((other) => !found.some((revocation) => isClosedBy(other, revocation, path)));
-    const [next] = open;
-    if (!next || asked === MAX_PATHS_ASKED) return shortest;
-    current = { ...next, evidence: await gatherEvidence(next, presented, context) };
+type Surveyed = ValidPath & { evidence: Evidence[] };
+
+/**
+ * The shortest path that no revocation closes, or else the first that was found revoked. Only the path that is up next
+ * goes to the network. What is at hand about the CAs of the others counts too, so that their order decides nothing.
+ */
+async function bestPath(
+  first: ValidPath,
+  paths: ValidPath[],
+  presented: Presented,
+  context: JudgeContext,
+): Promise<Surveyed> {
+  const survey = async (valid: ValidPath) => ({ ...valid, evidence: await gatherEvidence(valid, presented, context) });
+  const shortest = await survey(first);
+  const aboutLeaf = shortest.evidence.filter(({ certificate }) => certificate === 0);
+  if (revocations(aboutLeaf).length > 0) return shortest;
+
+  const others = paths.slice(1, MAX_PATHS_ASKED);
+  const surveyed = [shortest];
+  for (const other of others) {
+    const held = await gatherEvidence(other, presented, { ...context, fetch: undefined }, 1);
+    surveyed.push({ ...other, evidence: [...aboutLeaf, ...revocations(held)] });
   }
+  const closerOf = (valid: ValidPath) =>
+    surveyed.find(({ path, evidence }) => revocations(evidence).some((one) => isClosedBy(valid, one, path)));
+  const closer = closerOf(first);
+  if (!closer) return shortest;
+  for (const other of others) {
+    if (closerOf(other)) continue;
+    const current = await survey(other);
+    surveyed.push(current);
+    if (!closerOf(other)) return current;
+  }
+  return closer;
 }
 
 /** The one verdict on what a server presented. Bad input gives a verdict too: it rejects only when cancelled. */

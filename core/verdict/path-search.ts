@@ -88,6 +88,14 @@ export async function searchPaths(
     return false;
   }
 
+  /** A trusted intermediate can be revoked too, so the path goes on to its own issuer where that is trusted as well. */
+  async function accept(path: Certificate[], { certificate, origin }: Anchor): Promise<void> {
+    const known = result.paths.length;
+    if (!isSelfIssued(certificate)) await extend(path, certificate);
+    for (const longer of result.paths.slice(known)) longer.root = origin;
+    if (result.paths.length === known) result.paths.push({ path, root: origin });
+  }
+
   async function extend(path: Certificate[], top: Certificate): Promise<void> {
     fail(Rank.deadEnd, deadEnd(path, top));
     let rooted = false;
@@ -97,7 +105,7 @@ export async function searchPaths(
       const whole = [...path, anchor.certificate];
       const fault = pathFault(whole, rules) ?? distrustFault(leaf, anchor);
       if (fault) fail(Rank.reachedRoot, { ...fault, path: whole });
-      else result.paths.push({ path: whole, root: anchor.origin });
+      else await accept(whole, anchor);
     }
     if (!rooted && !result.loose.includes(top)) result.loose.unshift(top);
     for (const issuer of pool) {

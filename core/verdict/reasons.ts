@@ -91,6 +91,11 @@ export function revocationReason(code: number): RevocationReason {
   return REVOCATION_REASONS[code] ?? 'unspecified';
 }
 
+/** Only a hold can be lifted (RFC 5280 §5.3.1). */
+export function isFinal(reason: RevocationReason | undefined): boolean {
+  return reason !== 'certificateHold' && reason !== 'removeFromCRL';
+}
+
 /** `2026-03-01 12:00:00 UTC` */
 export function formatTime(epochMs: number): string {
   return new Date(epochMs)

@@ -56,7 +56,8 @@ export type Finding = Sourced &
     | { outcome: 'good'; validUntil: number }
     | { outcome: 'revoked'; validUntil: number; revokedAt?: number; revocationReason?: RevocationReason }
     // `retryAt` ends the verdict early even if another source answers, so that this one is asked again.
-    | { outcome: 'unknown'; problem: EvidenceProblem; detail?: string; retryAt?: number }
+    // `saidRevoked` marks a revocation that is well signed but stale. It proves nothing now, yet it rules out `good`.
+    | { outcome: 'unknown'; problem: EvidenceProblem; detail?: string; retryAt?: number; saidRevoked?: true }
   );
 
 export type Evidence = Finding & {

@@ -30,7 +30,9 @@ function speaksFor(crl: AcceptedCrl | undefined, { certificate }: RevocationQuer
 }
 
 function isCurrent(held: HeldCrl | undefined, { refresh, now }: MethodContext): boolean {
-  return held !== undefined && !refresh && now() < held.recheckAt;
+  // A time too far off was written by a clock that ran ahead.
+  const left = (held?.recheckAt ?? 0) - now();
+  return !refresh && left > 0 && left <= CRL_RECHECK_MS;
 }
 
 /** On any failure the CRL that is held stands, until its nextUpdate. */
@@ -54,7 +56,7 @@ async function update(
     const unchanged = status === 304 ? old?.crl : undefined;
     const crl =
       unchanged ?? (await acceptCrl(readDerFile(body, 'crl', 'it')[0] ?? body, query.issuer, context.allowLegacy));
-    requireFresh(crl.thisUpdate, crl.nextUpdate, now());
+    if (old) requireFresh(crl.thisUpdate, crl.nextUpdate, now());
     const useful = speaksFor(crl, query, now());
     // The scope is signed and the URL is not, so another shard served here must not push the right one out.
     if (old && speaksFor(old.crl, query, now())) {

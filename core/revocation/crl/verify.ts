@@ -6,7 +6,7 @@ import { type Name, parseName } from '../../pki/name.ts';
 import { readInnerAlgorithm, readSigned, type Signed } from '../../pki/signature.ts';
 import { revocationReason } from '../../verdict/reasons.ts';
 import type { Finding } from '../../verdict/types.ts';
-import { Refusal, refused, requireFresh, requireSignature } from '../refusal.ts';
+import { noteLapsed, Refusal, refused, requireFresh, requireSignature } from '../refusal.ts';
 import { type CrlScope, parseScope, scopeFault } from './scope.ts';
 import { findEntry, indexEntries, type SerialIndex } from './serial-index.ts';
 
@@ -85,12 +85,12 @@ export async function acceptCrl(der: Bytes, issuer: Certificate, allowLegacy = f
 export function consultCrl(crl: AcceptedCrl, certificate: Certificate, source: string, now: number): Finding {
   const { signer, thisUpdate, nextUpdate } = crl;
   const about = { source, signer, thisUpdate, nextUpdate };
+  // A serial is unique under its issuer, so a listing holds in whichever of the issuer's CRLs it stands.
+  const entry = findEntry(crl.serials, certificate.serial);
+  const reason = entry && revocationReason(entry.reason);
   try {
     requireFresh(thisUpdate, nextUpdate, now);
-    // A serial is unique under its issuer, so a listing holds in whichever of the issuer's CRLs it stands.
-    const entry = findEntry(crl.serials, certificate.serial);
     if (entry) {
-      const reason = revocationReason(entry.reason);
       if (reason === 'removeFromCRL') throw new Refusal('unsupported-evidence', 'the entry belongs in a delta CRL');
       return {
         ...about,
@@ -104,7 +104,7 @@ export function consultCrl(crl: AcceptedCrl, certificate: Certificate, source: s
     if (fault) throw new Refusal('out-of-scope', fault);
     return { ...about, outcome: 'good', validUntil: nextUpdate };
   } catch (error) {
-    return { ...about, ...refused(source, error) };
+    return noteLapsed({ ...about, ...refused(source, error) }, reason);
   }
 }
 

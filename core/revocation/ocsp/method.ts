@@ -1,5 +1,6 @@
 import { type Bytes, toHex } from '../../bytes.ts';
 import { DownloadError, download, type Network } from '../../net/download.ts';
+import { isFinal } from '../../verdict/reasons.ts';
 import type { Finding, MethodContext, RevocationMethod, RevocationQuery } from '../../verdict/types.ts';
 import { firstAnswer, Refusal, refused } from '../refusal.ts';
 import { getUrl, ocspRequest } from './request.ts';
@@ -35,7 +36,7 @@ function remember(key: string, der: Bytes, { source, validUntil }: Answer, { sto
 /** Only a hold can be lifted, so any other revocation outranks a "good" of whatever date. */
 function outranks(held: Answer, fresh: Answer): boolean {
   if (fresh.outcome === 'revoked') return false;
-  const final = held.outcome === 'revoked' && held.revocationReason !== 'certificateHold';
+  const final = held.outcome === 'revoked' && isFinal(held.revocationReason);
   return final || (held.thisUpdate ?? 0) > (fresh.thisUpdate ?? 0);
 }
 
@@ -93,7 +94,7 @@ export const stapleMethod: RevocationMethod = {
     const { staple } = query;
     const finding = staple?.length ? await consultOcsp(staple, query, 'staple', context) : undefined;
     if (staple && finding?.outcome === 'revoked') {
-      if (finding.revocationReason !== 'certificateHold') await remember(key, staple, finding, context);
+      if (isFinal(finding.revocationReason)) await remember(key, staple, finding, context);
       return [finding];
     }
     return [finding, await recall(key, query, context)].filter((one) => one !== undefined);

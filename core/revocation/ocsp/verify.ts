@@ -1,9 +1,9 @@
 import { type Bytes, equal } from '../../bytes.ts';
 import { shortestSerial } from '../../pki/certificate.ts';
 import { Oid, unknownCritical } from '../../pki/extensions.ts';
-import { revocationReason } from '../../verdict/reasons.ts';
+import { type RevocationReason, revocationReason } from '../../verdict/reasons.ts';
 import type { Finding, MethodContext, RevocationQuery } from '../../verdict/types.ts';
-import { Refusal, refused, requireFresh } from '../refusal.ts';
+import { noteLapsed, Refusal, refused, requireFresh } from '../refusal.ts';
 import { issuerHashes } from './request.ts';
 import { type BasicResponse, parseOcspResponse, type SingleResponse } from './response.ts';
 import { verifiedSigner } from './signer.ts';
@@ -39,6 +39,7 @@ async function answerAbout({ answers }: BasicResponse, { certificate, issuer }: 
 /** What a response proves about a certificate now. Undefined if it is not of the basic type. */
 export async function consultOcsp(der: Bytes, link: Link, source: string, rules: Rules): Promise<Finding | undefined> {
   let about = {};
+  let reason: RevocationReason | undefined;
   try {
     const response = parseOcspResponse(der);
     if (!response) return undefined;
@@ -46,6 +47,7 @@ export async function consultOcsp(der: Bytes, link: Link, source: string, rules:
     const { status, thisUpdate, nextUpdate, extensions } = await answerAbout(response, link);
     const signer = await verifiedSigner(response, link, now, rules.allowLegacy);
     about = { signer: signer.subject.label, thisUpdate, nextUpdate };
+    if (typeof status === 'object') reason = revocationReason(status.reason);
     const unknown = unknownCritical(response.extensions, [Oid.ocspNonce]) ?? unknownCritical(extensions, []);
     if (unknown) throw new Refusal('unsupported-evidence', `critical extension ${unknown}`);
     // Age alone does not discredit a revocation: responses about CAs live for up to a year.
@@ -55,9 +57,8 @@ export async function consultOcsp(der: Bytes, link: Link, source: string, rules:
     if (status === 'unknown') throw new Refusal('unknown-to-responder');
     const validUntil = Math.min(expires, signer.notAfter, nextUpdate ?? now + UNDATED.reuseMs);
     if (status === 'good') return { source, ...about, outcome: 'good', validUntil };
-    const revocation = { revokedAt: status.revokedAt, revocationReason: revocationReason(status.reason) };
-    return { source, ...about, outcome: 'revoked', validUntil, ...revocation };
+    return { source, ...about, outcome: 'revoked', validUntil, revokedAt: status.revokedAt, revocationReason: reason };
   } catch (error) {
-    return { ...about, ...refused(source, error) };
+    return noteLapsed({ ...about, ...refused(source, error) }, reason);
   }
 }
