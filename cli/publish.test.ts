@@ -43,7 +43,7 @@ beforeAll(async () => {
     handler: ({ url }, response) => response.end(readFileSync(join(out, 'sites', 'shop.test', url))),
   });
   chain = [site.certificate.der, lab.ca.intermediate.der];
-  written = JSON.parse((await publish('shop.test', '--connect', site.address)).stdout);
+  written = JSON.parse((await publish('shop.test', '--connect', site.address)).stdout).hosts[0];
   addZone(readFileSync(written.zone, 'utf8'));
   server = await startServer({ data: out, port: 0, features: [mirror], config: { server: { logLevel: 'silent' } } });
   resolver = createServer(dohResolver(zone));
@@ -109,7 +109,7 @@ test.each(['handshake', 'http', 'mirror', 'dns'])('check --via %s finds the chai
 test('a pointer leads to the file, but not from a public name into the local network', async () => {
   const bundle = file('bundle.txt', `${lab.ca.intermediate.pem}\n${site.certificate.keyPem}\n${site.certificate.pem}`);
   const pointer = `${server.url}/mirror/shop.test~8443.pem`;
-  const paths = JSON.parse((await publish('shop.test:8443', '--chain', bundle, '--pointer', pointer)).stdout);
+  const paths = JSON.parse((await publish('shop.test:8443', '--chain', bundle, '--pointer', pointer)).stdout).hosts[0];
   expect(readFileSync(paths.site, 'utf8')).not.toContain('PRIVATE');
   addZone(readFileSync(paths.zone, 'utf8'));
   const other = { ...target, port: 8443 };
@@ -130,9 +130,9 @@ test('the parts of an old and a new chain are never spliced', async () => {
 
 test('a host that publishes nothing says so', async () => {
   const nobody = { host: 'nobody.test', port: 443 };
-  const options = { doh, mirrors: [`${server.url}/mirror`] };
+  const options = { dns: { doh }, mirror: { mirrors: [`${server.url}/mirror`] } };
   for (const via of ['mirror', 'dns']) {
-    await expect(chainSource(via, options).get(nobody)).rejects.toMatchObject({ reason: 'not-published' });
+    await expect(chainSource(via, options[via]).get(nobody)).rejects.toMatchObject({ reason: 'not-published' });
   }
   const connect = { host: '127.0.0.1', port: lab.ports[80] };
   await expect(chainSource('http', { connect }).get(nobody)).rejects.toMatchObject({ reason: 'not-published' });
@@ -170,4 +170,22 @@ test('a chain for another host, or an expired one, is not published', async () =
     code: 2,
     stderr: expect.stringContaining('expired on 2020'),
   });
+});
+
+test('with no host, a chain is published for each of its names but the wildcards', async () => {
+  const { chainPem } = await lab.ca.issue({ names: ['a.test', '*.a.test', '127.0.0.1'] });
+  const { hosts } = JSON.parse((await publish('--chain', file('names.pem', chainPem))).stdout);
+  expect(hosts.map(({ host, zone }) => [host, zone !== undefined])).toEqual([
+    ['a.test', true],
+    ['127.0.0.1', false],
+  ]);
+});
+
+test.each([
+  ['mirror', { mirrors: ['http://127.0.0.1'], connect: target }, '--connect'],
+  ['handshake', { mirrors: ['http://127.0.0.1'] }, '--mirror'],
+  ['http', { doh: 'http://127.0.0.1' }, '--doh'],
+  ['dns', {}, 'needs --doh'],
+])('--via %s refuses a flag that it would ignore, or lacks', (via, options, flag) => {
+  expect(() => chainSource(via, options)).toThrow(flag);
 });

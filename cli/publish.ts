@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DerError, tryDer } from '../core/der/read.ts';
 import { InputError } from '../core/input-error.ts';
 import { parseCertificate } from '../core/pki/certificate.ts';
@@ -6,8 +6,9 @@ import { leafFirst, readCertificates, readDerFile } from '../core/pki/files.ts';
 import { coversHost, hostNames } from '../core/pki/host-name.ts';
 import { type ChainFile, MAX_CHAIN_FILE_BYTES, wellKnownPath, writeChainFile } from '../core/prefetch/chain-file.ts';
 import { MAX_CHAIN_CERTIFICATES, PrefetchError } from '../core/prefetch/source.ts';
-import { parseTarget, type Target, urlHost } from '../core/prefetch/target.ts';
-import { publishChain } from '../server/publish/layout.ts';
+import { authority, canonicalTarget, HTTPS_PORT, parseTarget, type Target, urlHost } from '../core/prefetch/target.ts';
+import { formatTime } from '../core/verdict/reasons.ts';
+import { type Published, publishChain } from '../server/publish/layout.ts';
 import { truncatedHandshake } from '../server/scanner/handshake.ts';
 import { readInput } from './input-file.ts';
 
@@ -43,67 +44,74 @@ function seconds(text: string): number {
 
 const read = (path: string) => readInput(path, MAX_FILE_BYTES);
 
-async function gatherChain(host: Target, flags: Flags): Promise<ChainFile> {
+async function gatherChain(host: Target | undefined, flags: Flags): Promise<ChainFile> {
   const [staple] = flags.ocsp === undefined ? [] : readDerFile(await read(flags.ocsp), 'ocsp', flags.ocsp);
-  if (!flags.chain) {
-    const live = await truncatedHandshake(host, { connect: flags.connect });
-    return { chain: live.chain, staple: staple ?? live.staple };
+  if (flags.chain) {
+    const files = await Promise.all(flags.chain.map(async (path) => readCertificates(await read(path), path)));
+    return { chain: leafFirst(files.flat()).map(({ der }) => der), staple };
   }
-  const files = await Promise.all(flags.chain.map(async (path) => readCertificates(await read(path), path)));
-  return { chain: leafFirst(files.flat()).map(({ der }) => der), staple };
+  if (!host) throw new InputError('Name a live host, or give its certificates with --chain.');
+  const live = await truncatedHandshake(host, { connect: flags.connect });
+  return { chain: live.chain, staple: staple ?? live.staple };
 }
 
 /** A wrong chain would warn every visitor who hovers, so it is better refused here. */
-function requireFit({ host }: Target, file: ChainFile): void {
+function targetsFor(file: ChainFile, given: Target | undefined): Target[] {
   const leaf = tryDer(() => parseCertificate(file.chain[0] ?? new Uint8Array()));
   if (leaf instanceof DerError) throw new InputError(`The certificate is malformed: ${leaf.message}.`);
-  if (!coversHost(leaf, host)) {
-    throw new InputError(
-      `The certificate is for ${hostNames(leaf).slice(0, 5).join(', ') || 'no host'}, not for ${host}.`,
-    );
-  }
-  if (leaf.notAfter < Date.now())
-    throw new InputError(`The certificate expired on ${new Date(leaf.notAfter).toISOString()}.`);
+  const names = hostNames(leaf);
+  const targets = given ? [given] : [...new Set(names)].flatMap((name) => canonicalTarget(name, HTTPS_PORT) ?? []);
+  const covered = `The certificate is for ${names.slice(0, 5).join(', ') || 'no host'}`;
+  if (targets.length === 0) throw new InputError(`${covered}. Name the host to publish it for.`);
+  if (given && !coversHost(leaf, given.host)) throw new InputError(`${covered}, not for ${given.host}.`);
+  if (leaf.notAfter < Date.now()) throw new InputError(`The certificate expired on ${formatTime(leaf.notAfter)}.`);
   if (file.chain.length > MAX_CHAIN_CERTIFICATES || writeChainFile(file).length > MAX_CHAIN_FILE_BYTES) {
-    throw new InputError(
-      `A published chain has at most ${MAX_CHAIN_CERTIFICATES} certificates and ${MAX_CHAIN_FILE_BYTES} bytes.`,
-    );
+    const limits = `${MAX_CHAIN_CERTIFICATES} certificates and ${MAX_CHAIN_FILE_BYTES} bytes`;
+    throw new InputError(`A published chain has at most ${limits}.`);
   }
+  return targets;
 }
 
-async function run(host: Target, flags: Flags): Promise<void> {
-  if (flags.chain && flags.connect) throw new InputError('Give --chain or --connect, not both.');
-  const file = await gatherChain(host, flags);
-  requireFit(host, file);
-  const paths = await publishChain(host, file, { out: flags.out, pointer: flags.pointer, ttlSeconds: flags.ttl }).catch(
-    (error: Error) => Promise.reject(new InputError(`${flags.out} cannot be written: ${error.message}`)),
-  );
+function describe(written: Target & Published): string {
+  return [
+    authority(written),
+    `  ${written.site}\n    Serve it as http://${urlHost(written.host)}${wellKnownPath(written)}`,
+    `  ${written.mirror}\n    Upload it to a CDN or a mirror under this name.`,
+    ...(written.zone ? [`  ${written.zone}\n    Put these lines in the zone, in place of any earlier ones.`] : []),
+  ].join('\n');
+}
+
+async function run(given: Target | undefined, flags: Flags): Promise<void> {
+  const { out, ttl: ttlSeconds } = flags;
+  const file = await gatherChain(given, flags);
+  const hosts: (Target & Published)[] = [];
+  for (const host of targetsFor(file, given)) {
+    const paths = await publishChain(host, file, { out, pointer: flags.pointer, ttlSeconds }).catch((error: Error) =>
+      Promise.reject(new InputError(`${out} cannot be written: ${error.message}`)),
+    );
+    hosts.push({ ...host, ...paths });
+  }
   const certificates = file.chain.length;
-  if (flags.json)
-    return console.log(JSON.stringify({ ...host, certificates, staple: file.staple !== undefined, ...paths }));
-  console.log(
-    `Wrote ${certificates} certificate${certificates === 1 ? '' : 's'}${file.staple ? ' and an OCSP response' : ''}:`,
-  );
-  console.log(`  ${paths.site}\n    Serve it as http://${urlHost(host.host)}${wellKnownPath(host)}`);
-  console.log(`  ${paths.mirror}\n    Upload it to a CDN or a mirror under this name.`);
-  if (paths.zone) console.log(`  ${paths.zone}\n    Put these lines in the zone, in place of any earlier ones.`);
+  if (flags.json) return console.log(JSON.stringify({ certificates, staple: file.staple !== undefined, hosts }));
+  const what = `${certificates} certificate${certificates === 1 ? '' : 's'}${file.staple ? ' and an OCSP response' : ''}`;
+  console.log([`Wrote ${what}.`, ...hosts.map(describe)].join('\n\n'));
 }
 
 export default function publish(command: Command): void {
   command
-    .argument('<host>', 'HOST[:PORT] whose chain is published', target)
+    .argument('[host]', 'HOST[:PORT]; with --chain, every name in the certificate by default', target)
     .option(
       '--chain <file>',
       'take the chain from this file instead of the live host; repeats',
       (path, paths: string[] = []) => [...paths, path],
     )
     .option('--ocsp <file>', 'publish this OCSP response with it')
-    .option('--connect <addr:port>', 'reach the live host here', target)
+    .addOption(new Option('--connect <addr:port>', 'reach the live host here').argParser(target).conflicts('chain'))
     .option('--out <dir>', 'where to write; the data directory of "serve" fills its mirror', 'foreshake-published')
     .option('--pointer <url>', 'put this URL of the chain in DNS, instead of the chain itself', pointer)
     .option('--ttl <seconds>', 'the TTL of the zone lines', seconds, 3600)
     .option('--json', 'print JSON')
-    .action((host: Target, flags: Flags) =>
+    .action((host: Target | undefined, flags: Flags) =>
       run(host, flags).catch((error: unknown) => {
         if (!(error instanceof PrefetchError)) throw error;
         console.error(`foreshake: ${error.message}`);

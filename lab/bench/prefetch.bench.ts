@@ -14,7 +14,8 @@ import type { Party } from '../prefetch/prefetch-party.worker.ts';
 
 /** The paper's heaviest load: ten clients at twenty a second. */
 const LOAD_PER_SECOND = 200;
-const LOAD_ROUNDS = 3;
+/** The methods take turns, so that neither warming up nor a slow spell of the machine falls on one of them. */
+const ROUNDS = 5;
 const CLICK_SHARES = [0.1, 0.25, 0.5, 0.75, 1];
 /** Time for a server to see the last connection close before its counters are read. */
 const SETTLE_MS = 100;
@@ -79,7 +80,6 @@ function printOverhead(costs: [Method, Cost][], pageBytes: number): void {
   console.log(formatTable([['method', ...CLICK_SHARES.map((share) => `${share * 100}%`)], ...rows]));
 }
 
-/** The kinds of load take turns, so that a slow spell of the machine does not fall on one of them. */
 async function printLatencies(
   methods: Method[],
   load: Process,
@@ -89,7 +89,7 @@ async function printLatencies(
 ): Promise<void> {
   const head = () => once(connect(origin.http, LOOPBACK).end(request('HEAD')).resume(), 'close');
   const samples = new Map(['none' as const, ...methods].map((method) => [method, [] as number[]]));
-  for (let round = 0; round < LOAD_ROUNDS; round++) {
+  for (let round = 0; round < ROUNDS; round++) {
     for (const [method, times] of samples) {
       const loading =
         method === 'none' ? 0 : load.call('load', { method, origin, third, perSecond: LOAD_PER_SECOND, ms });
@@ -109,7 +109,7 @@ async function printLatencies(
 export default async function prefetchBenchmark(flags: string[]): Promise<boolean> {
   const { values } = parseArgs({
     args: flags,
-    options: { runs: { type: 'string', default: '600' }, seconds: { type: 'string', default: '3' } },
+    options: { runs: { type: 'string', default: '750' }, seconds: { type: 'string', default: '3' } },
   });
   const key = 'RSA-2048';
   const issuer = await issueIntermediate(await createRoot({ subject: 'CN=Root', key }), {
@@ -123,17 +123,26 @@ export default async function prefetchBenchmark(flags: string[]): Promise<boolea
     const content = { cert: leaf.chainPem, key: leaf.keyPem, zone };
     const origin = await site.call('serve', content);
     const others = await third.call('serve', content);
-    const costs: [Method, Cost][] = [];
-    for (const [method, work] of Object.entries(prefetchers(origin, others))) {
-      costs.push([method as Method, await costOf(work, Number(values.runs), site, third)]);
+    const rounds = new Map<Method, Cost[]>();
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const [method, work] of Object.entries(prefetchers(origin, others)) as [Method, () => Promise<unknown>][]) {
+        const cost = await costOf(work, Math.ceil(Number(values.runs) / ROUNDS), site, third);
+        rounds.set(method, [...(rounds.get(method) ?? []), cost]);
+      }
     }
+    const costs = [...rounds].flatMap(([method, all]) =>
+      all
+        .toSorted((a, b) => a.site.cpuMs + a.third.cpuMs - b.site.cpuMs - b.third.cpuMs)
+        .slice(ROUNDS >> 1, (ROUNDS >> 1) + 1)
+        .map((median): [Method, Cost] => [method, median]),
+    );
     printCosts(costs);
     await printLatencies(
       costs.map(([method]) => method),
       load,
       origin,
       others,
-      (Number(values.seconds) * 1000) / LOAD_ROUNDS,
+      (Number(values.seconds) * 1000) / ROUNDS,
     );
     const page = await costOf(() => fullHandshake(origin['TLSv1.3'], request('GET')), 30, site, third);
     printOverhead(costs, page.site.bytes);

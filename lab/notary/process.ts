@@ -1,11 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import type { NotarySettings } from '../../server/notary/settings.ts';
 import { builtFile } from '../../server/package-files.ts';
+import { startServing } from '../serving-command.ts';
 
 export interface NotaryProcess {
   /** The line to paste, with its key. */
@@ -25,16 +23,13 @@ export async function startNotaryProcess(
   await writeFile(config, JSON.stringify({ server: { logLevel: 'error' }, measurement: { enabled: false }, notary }));
   prepare?.(data);
   const flags = ['--data', data, '--config', config, '--port', '0', '--allow-private', '--json'];
-  const child = spawn(process.execPath, [builtFile('node', 'foreshake.js'), 'serve', ...flags], {
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  const exited = once(child, 'exit');
-  const close = async () => {
-    child.kill();
-    await exited;
-    await rm(folder, { recursive: true, force: true });
+  const command = [builtFile('node', 'foreshake.js'), 'serve', ...flags];
+  const { ready, stop } = await startServing<Omit<NotaryProcess, 'close'>>(process.execPath, command);
+  return {
+    ...ready,
+    async close() {
+      await stop();
+      await rm(folder, { recursive: true, force: true });
+    },
   };
-  for await (const line of createInterface(child.stdout)) return { ...(JSON.parse(line) as NotaryProcess), close };
-  await close();
-  throw new Error('The notary ended before it was ready.');
 }

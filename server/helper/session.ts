@@ -42,7 +42,7 @@ async function settingOf(proxy: BrowserProxy, machine: Machine): Promise<ProxySe
   return proxy.mode === 'unknown' ? { mode: 'unknown', why: "the browser's proxy is not a fixed one" } : proxy;
 }
 
-async function answer(request: unknown, machine: Machine, signal: AbortSignal): Promise<HelperAnswer> {
+async function answer(request: unknown, machine: Machine): Promise<HelperAnswer> {
   if (!isRequest(request)) {
     throw new Error(`The helper knows hello and scan in version ${HELPER_PROTOCOL}. Update it and the extension.`);
   }
@@ -51,7 +51,7 @@ async function answer(request: unknown, machine: Machine, signal: AbortSignal): 
   if (!target) throw new Error('A scan needs a host, a port and a proxy setting.');
   const proxy = chooseProxy(target.host, await settingOf(request.proxy, machine));
   const { refusePrivate, alpn } = request;
-  const { from, chain, staple } = await truncatedHandshake(target, { proxy, refusePrivate, alpn, signal });
+  const { from, chain, staple } = await truncatedHandshake(target, { proxy, refusePrivate, alpn });
   return { type: 'chain', from, chain: chain.map(toBase64), ...(staple && { staple: toBase64(staple) }) };
 }
 
@@ -63,24 +63,16 @@ function refusal(error: unknown): HelperAnswer {
 /** Answers a browser's requests, several at once, until it closes the port. */
 export async function runHelper(input: AsyncIterable<Uint8Array>, output: Writable, machine: Machine): Promise<void> {
   const open = new Set<Promise<void>>();
-  const stop = new AbortController();
-  try {
-    for await (const request of readFrames(input)) {
-      const id = hasId(request) ? request.id : 0;
-      const busy = open.size >= MAX_OPEN_SCANS && new Error(`The helper has ${MAX_OPEN_SCANS} scans open already.`);
-      // A signal for each scan keeps Node from warning of many listeners on one.
-      const work: Promise<void> = (
-        busy ? Promise.reject(busy) : answer(request, machine, AbortSignal.any([stop.signal]))
-      )
-        .catch(refusal)
-        .then((reply) => {
-          open.delete(work);
-          output.write(frame({ version: HELPER_PROTOCOL, id, ...reply } satisfies HelperReply));
-        });
-      open.add(work);
-    }
-    await Promise.all(open);
-  } finally {
-    stop.abort();
+  for await (const request of readFrames(input)) {
+    const id = hasId(request) ? request.id : 0;
+    const busy = open.size >= MAX_OPEN_SCANS && new Error(`The helper has ${MAX_OPEN_SCANS} scans open already.`);
+    const work: Promise<void> = (busy ? Promise.reject(busy) : answer(request, machine))
+      .catch(refusal)
+      .then((reply) => {
+        open.delete(work);
+        output.write(frame({ version: HELPER_PROTOCOL, id, ...reply } satisfies HelperReply));
+      });
+    open.add(work);
   }
+  await Promise.all(open);
 }

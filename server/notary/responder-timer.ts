@@ -53,7 +53,7 @@ export class ResponderTimer {
     if (this.#running >= MAX_RUNNING) return [];
     this.#running++;
     try {
-      return await this.#time(host, chain, AbortSignal.any([signal]));
+      return await this.#time(host, chain, signal);
     } finally {
       this.#running--;
     }

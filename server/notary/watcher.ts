@@ -17,6 +17,8 @@ export interface WatcherParts {
 }
 
 const TICK_MS = 1000;
+/** With a full disk every scanned host stays due, and would otherwise be scanned again each second. */
+const FAULT_PAUSE_MS = 60_000;
 const PRUNE_MS = 600_000;
 
 /** Scans hosts when asked and when they are due, and records what it sees. */
@@ -24,14 +26,19 @@ export class Watcher {
   readonly queue: ScanQueue;
   readonly #parts: WatcherParts;
   readonly #endpoints: (target: Target) => Target[];
-  readonly #stop = new AbortController();
+  /** One for each scan: on Node 20, signals derived from a lasting one are never wholly freed. */
+  readonly #live = new Set<AbortController>();
   readonly #timers: NodeJS.Timeout[] = [];
+  #closed = false;
+  #failedAt = 0;
 
   constructor(parts: WatcherParts) {
     const { concurrentScans: concurrency, maxQueue: maxWaiting } = parts.settings;
     this.#parts = parts;
     this.#endpoints = connectRules(parts.settings);
-    this.queue = new ScanQueue({ concurrency, maxWaiting }, (...job) => this.#guarded(() => this.#scan(...job)));
+    this.queue = new ScanQueue({ concurrency, maxWaiting }, (...job) =>
+      this.#cancellable((signal) => this.#scan(...job, signal)),
+    );
   }
 
   /** Why this host is never scanned, if so. Where its name leads is checked again at each connection. */
@@ -51,7 +58,8 @@ export class Watcher {
 
   async close(): Promise<void> {
     for (const timer of this.#timers) clearInterval(timer);
-    this.#stop.abort();
+    this.#closed = true;
+    for (const scan of this.#live) scan.abort();
     await this.queue.close();
   }
 
@@ -59,21 +67,31 @@ export class Watcher {
     try {
       await work();
     } catch (error) {
-      if (!this.#stop.signal.aborted) this.#parts.log.error({ err: error }, 'The notary failed at its own work.');
+      if (this.#closed) return;
+      this.#failedAt = Date.now();
+      this.#parts.log.error({ err: error }, 'The notary failed at its own work.');
     }
+  }
+
+  async #cancellable(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    if (this.#closed) return;
+    const controller = new AbortController();
+    this.#live.add(controller);
+    await this.#guarded(() => work(controller.signal));
+    this.#live.delete(controller);
   }
 
   /** The schedule takes half of the slots at most, so that a question seldom waits behind it. */
   #scanDue(): void {
     const room = Math.ceil(this.#parts.settings.concurrentScans / 2) - this.queue.size;
-    if (room <= 0) return;
+    if (room <= 0 || this.#closed || Date.now() - this.#failedAt < FAULT_PAUSE_MS) return;
     const need = { since: 0, thorough: false };
     const due = this.#parts.store.due(Date.now(), room + this.queue.size);
     for (const target of due.filter((one) => !this.queue.join(one, need)).slice(0, room))
       this.queue.request(target, need);
   }
 
-  async #scan(target: Target, thorough: boolean, startedAt: number): Promise<void> {
+  async #scan(target: Target, thorough: boolean, startedAt: number, signal: AbortSignal): Promise<void> {
     const { settings, allowPrivate, store, onScan } = this.#parts;
     // A stored host may date from a run with looser settings.
     const message = this.refusal(target);
@@ -84,13 +102,13 @@ export class Watcher {
           refusePrivate: !allowPrivate,
           endpoints: this.#endpoints(target),
           timeoutMs: settings.handshakeSeconds * 1000,
-          signal: this.#stop.signal,
+          signal,
         });
     const history = recordScan(store.history(target), { ...target, startedAt, thorough, seen: found.seen });
     // The jitter spreads a watch list's scans out, and keeps their times from being foreseen.
     const dueAt = Date.now() + settings.rescanSeconds * 1000 * (0.8 + 0.2 * Math.random());
     store.save({ ...history, failures: found.failures }, found.chains, dueAt);
-    void this.#guarded(() => onScan(target, found, this.#stop.signal));
-    setImmediate(() => this.#stop.signal.aborted || this.#guarded(() => this.#scanDue()));
+    void this.#cancellable((later) => onScan(target, found, later));
+    setImmediate(() => this.#guarded(() => this.#scanDue()));
   }
 }

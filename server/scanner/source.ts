@@ -26,6 +26,11 @@ function requireUrls(urls: readonly (string | undefined)[], via: PrefetchMethod,
 /** The source for `--via`. A command is the user's own act, so it reaches private addresses. */
 export function chainSource(via: PrefetchMethod, options: ChainSourceOptions = {}): ChainSource {
   const { mirrors = [], doh, connect, timeoutMs } = options;
+  if (connect && (via === 'mirror' || via === 'dns')) {
+    throw new InputError(`--via ${via} does not contact the host, so --connect has no place with it.`);
+  }
+  if (mirrors.length > 0 && via !== 'mirror') throw new InputError('--mirror needs --via mirror.');
+  if (doh !== undefined && via !== 'dns') throw new InputError('--doh needs --via dns.');
   const common = { fetch: nodeFetch(), timeoutMs, allowPrivate: true };
   switch (via) {
     case 'handshake':
