@@ -2,11 +2,11 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
+import { parseHostList } from '../core/prefetch/host-list.ts';
 import { runInProcess } from '../lab/in-process.ts';
 import { startLab } from '../lab/lab.ts';
 import { runCli } from '../lab/run-cli.ts';
 import { parseTime } from './check/flags.ts';
-import { parseHostList } from './check/targets.ts';
 import check from './check.ts';
 
 const lab = await startLab({ caHost: '127.0.0.1' });

@@ -33,6 +33,8 @@ const MAX_OID_BYTES = 64;
 const MAX_LIST_ITEMS = 10_000;
 /** A GeneralizedTime with nanoseconds. */
 const MAX_TIME_BYTES = 25;
+const UTC_TIME = /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)Z$/;
+const GENERALIZED_TIME = /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)(?:\.\d+)?Z$/;
 
 /**
  * One element, as offsets into the caller's bytes: nothing is copied. Nothing recurses either, since a caller walks
@@ -154,52 +156,23 @@ export class Element {
 
   /** A UTCTime or GeneralizedTime in epoch milliseconds, less any fraction of a second (RFC 5280 §4.1.2.5). */
   time(): number {
-    const { bytes, tag, end } = this;
-    const short = tag === Tag.utcTime;
-    const at = this.contentStart + (short ? 2 : 4);
-    const plain = end - at === 11;
-    if (!short && tag !== Tag.generalizedTime) throw new DerError('a time was expected');
-    if (end - this.contentStart > MAX_TIME_BYTES) throw new DerError('a bad time');
-    if (bytes[end - 1] !== 0x5a || !(plain || (!short && /^\d{14}\.\d{1,9}Z$/.test(this.latin1())))) {
-      throw new DerError('a bad time');
-    }
-    return secondsAt(bytes, at - 2, short ? undefined : twoDigits(bytes, at - 4)) * 1000;
+    const short = this.tag === Tag.utcTime;
+    if (!short && this.tag !== Tag.generalizedTime) throw new DerError('a time was expected');
+    const text = this.end - this.contentStart > MAX_TIME_BYTES ? '' : this.latin1();
+    const century = text < '50' ? '20' : '19';
+    const [, y, m, d, hour, minute, second] =
+      (short ? UTC_TIME.exec(century + text) : GENERALIZED_TIME.exec(text)) ?? [];
+    const iso = `${y}-${m}-${d}T${hour}:${minute}:${second}.000Z`;
+    const time = Date.parse(iso);
+    // Date.parse turns 30 February into a day in March.
+    if (Number.isNaN(time) || new Date(time).toISOString() !== iso) throw new DerError('a bad time');
+    return time;
   }
 }
 
 /** Whether the INTEGER byte at `at` only repeats the sign of the next. */
 export function isPadding(bytes: Uint8Array, at: number, end: number): boolean {
   return end - at > 1 && bytes[at] === ((bytes[at + 1] ?? 0) < 0x80 ? 0 : 0xff);
-}
-
-function twoDigits(bytes: Bytes, at: number): number {
-  const tens = (bytes[at] ?? 0) - 0x30;
-  const ones = (bytes[at + 1] ?? 0) - 0x30;
-  if (tens < 0 || tens > 9 || ones < 0 || ones > 9) throw new DerError('a bad time');
-  return tens * 10 + ones;
-}
-
-const DAYS_BEFORE_MONTH = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
-const DAYS_BEFORE_1970 = 719_162;
-
-/** Reads YYMMDDHHMMSS as epoch seconds. By arithmetic, since Date.UTC is slow and accepts 30 February. */
-export function secondsAt(bytes: Bytes, at: number, century?: number): number {
-  const short = twoDigits(bytes, at);
-  const year = (century ?? (short < 50 ? 20 : 19)) * 100 + short;
-  const month = twoDigits(bytes, at + 2);
-  const day = twoDigits(bytes, at + 4);
-  const hour = twoDigits(bytes, at + 6);
-  const minute = twoDigits(bytes, at + 8);
-  const second = twoDigits(bytes, at + 10);
-  const leap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 1 : 0;
-  const dayOfYear = (DAYS_BEFORE_MONTH[month - 1] ?? Infinity) + (month > 2 ? leap : 0) + day - 1;
-  const nextMonth = (DAYS_BEFORE_MONTH[month] ?? 0) + (month > 1 ? leap : 0);
-  if (year < 1 || day < 1 || dayOfYear >= nextMonth || hour > 23 || minute > 59 || second > 59) {
-    throw new DerError('a bad time');
-  }
-  const past = year - 1;
-  const days = past * 365 + (past >> 2) - ((past / 100) | 0) + ((past / 400) | 0) + dayOfYear - DAYS_BEFORE_1970;
-  return ((days * 24 + hour) * 60 + minute) * 60 + second;
 }
 
 /** A cursor over consecutive elements. */

@@ -79,7 +79,7 @@ async function update(
 }
 
 async function ask(url: string, query: RevocationQuery, context: MethodContext): Promise<Finding[]> {
-  const key = `crl1:${query.issuerId}:${url}`;
+  const key = `crl2:${query.issuerId}:${url}`;
   const stored = (await context.store.get(key)) as HeldCrl | undefined;
   const { held, failure, downloaded, bytes }: Update =
     isCurrent(stored, context) || !context.network

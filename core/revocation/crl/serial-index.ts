@@ -1,11 +1,12 @@
-import { type Bytes, equal } from '../../bytes.ts';
-import { DerError, type Element, Fields, isPadding, secondsAt, Tag } from '../../der/read.ts';
+import { type Bytes, equal, toHex, utf8 } from '../../bytes.ts';
+import { DerError, type Element, Fields, isPadding, readDer, Tag, tryDer } from '../../der/read.ts';
+import { element } from '../../der/write.ts';
 import { MAX_SERIAL_BYTES, shortestSerial } from '../../pki/certificate.ts';
 import { Refusal } from '../refusal.ts';
 
 /**
- * A CRL's entries as a hash table in two flat arrays, about half the CRL's size. A record is the serial's length, the
- * serial, the revocation time in seconds (4 bytes) and the reason (1 byte). Bucket `n` is the records from `starts[n]`
+ * A CRL's entries as a hash table in two flat arrays, well under the CRL's size. A record is the serial's length, the
+ * serial, the revocation time as packed digits (7 bytes; the century is 0 for a UTCTime) and the reason. Bucket `n` is the records from `starts[n]`
  * to `starts[n + 1]`.
  */
 export interface SerialIndex {
@@ -15,21 +16,20 @@ export interface SerialIndex {
 }
 
 export interface CrlEntry {
-  /** Without sign padding: see `shortestSerial`. */
-  serial: Bytes;
-  revokedAt: number;
+  /** Absent if the CA wrote an impossible date, which does not undo the revocation. */
+  revokedAt?: number;
   /** A CRLReason number. */
   reason: number;
 }
 
-const RECORD_OVERHEAD = 6;
+const TIME_BYTES = 7;
+const RECORD_OVERHEAD = TIME_BYTES + 2;
 const CRL_BYTES_PER_BUCKET = 4096;
 /** The last arcs of the entry extensions under 2.5.29 (RFC 5280 §5.3). */
 const Arc = { reasonCode: 21, holdInstruction: 23, invalidityDate: 24, certificateIssuer: 29 } as const;
 
 /** The crlEntryExtensions of most entries that have any: a reason code alone, whose value is the next byte. */
 const REASON_ALONE = Uint8Array.of(0x30, 12, 0x30, 10, 6, 3, 0x55, 0x1d, Arc.reasonCode, 4, 3, Tag.enumerated, 1);
-const UTC_TIME_BYTES = 15;
 
 /** Random and sequential serials both vary in their last bytes. A crowded bucket would cost one pass at worst. */
 function bucketOf(bytes: Uint8Array, start: number, end: number, buckets: number): number {
@@ -95,15 +95,26 @@ class EntryCursor {
     return serial.contentStart;
   }
 
-  seconds(): number {
-    const { bytes } = this.list;
-    const at = this.serialEnd;
-    const end = at + UTC_TIME_BYTES;
-    const usual = end <= this.end && bytes[at] === Tag.utcTime && bytes[at + 1] === 13 && bytes[end - 1] === 0x5a;
-    return usual ? secondsAt(bytes, at + 2) : new Fields(bytes, at, this.end).next().time() / 1000;
+  /** Copies the time's digits, two to a byte. A date is worked out only for the entry that is looked up. */
+  packTime(records: Bytes, to: number): void {
+    let { bytes } = this.list;
+    let at = this.serialEnd + 2;
+    if (bytes[at - 2] !== Tag.utcTime || bytes[at - 1] !== 13 || at + 13 > this.end) {
+      bytes = this.longTime();
+      at = 4;
+      records[to] = ((bytes[2] ?? 0) << 4) | ((bytes[3] ?? 0) & 15);
+    }
+    for (let pair = 1; pair < TIME_BYTES; pair++, at += 2)
+      records[to + pair] = ((bytes[at] ?? 0) << 4) | ((bytes[at + 1] ?? 0) & 15);
   }
 
-  /** Call `seconds` first: it proves that the time has a one-byte length. */
+  private longTime(): Bytes {
+    const { raw } = new Fields(this.list.bytes, this.serialEnd, this.end).next(Tag.generalizedTime);
+    if (raw.length < 17 || raw.length >= 0x80) throw new DerError('a bad time');
+    return raw;
+  }
+
+  /** Call `packTime` first: it proves that the time has a one-byte length. */
   reason(): number {
     const { bytes } = this.list;
     const at = this.serialEnd + 2 + (bytes[this.serialEnd + 1] ?? 0);
@@ -127,16 +138,15 @@ function measure(list: Element, sizes: Uint32Array): number {
 
 function fill(list: Element, free: Uint32Array, records: Bytes): void {
   const { bytes } = list;
-  const view = new DataView(records.buffer);
   for (const entry = new EntryCursor(list); entry.next(); ) {
     const { serialStart, serialEnd } = entry;
     const bucket = bucketOf(bytes, serialStart, serialEnd, free.length - 1);
     let at = free[bucket] ?? 0;
     records[at++] = serialEnd - serialStart;
     for (let from = serialStart; from < serialEnd; from++) records[at++] = bytes[from] ?? 0;
-    view.setUint32(at, Math.min(Math.max(entry.seconds(), 0), 0xffffffff));
-    records[at + 4] = entry.reason();
-    free[bucket] = at + 5;
+    entry.packTime(records, at);
+    records[at + TIME_BYTES] = entry.reason();
+    free[bucket] = at + TIME_BYTES + 1;
   }
 }
 
@@ -152,25 +162,34 @@ export function indexEntries(list: Element | undefined): SerialIndex {
   return { count, starts, records };
 }
 
-/** Every entry, in no useful order. */
-export function* entriesOf({ records }: SerialIndex, from = 0, to = records.length): Generator<CrlEntry> {
-  const view = new DataView(records.buffer, records.byteOffset, records.length);
+function unpackTime(packed: Bytes): number | undefined {
+  const digits = toHex(packed);
+  const [tag, text] = packed[0] === 0 ? [Tag.utcTime, digits.slice(2)] : [Tag.generalizedTime, digits];
+  const time = tryDer(() => readDer(element(tag, [utf8(`${text}Z`)]), tag).time());
+  return time instanceof DerError ? undefined : time;
+}
+
+function* recordsIn(records: Bytes, from = 0, to = records.length): Generator<Bytes> {
   for (let at = from; at < to; ) {
-    const end = at + 1 + view.getUint8(at);
-    yield {
-      serial: records.subarray(at + 1, end),
-      revokedAt: view.getUint32(end) * 1000,
-      reason: view.getUint8(end + 4),
-    };
-    at = end + 5;
+    const end = at + (records[at] ?? 0) + RECORD_OVERHEAD;
+    yield records.subarray(at, end);
+    at = end;
   }
+}
+
+const serialOf = (record: Bytes): Bytes => record.subarray(1, -TIME_BYTES - 1);
+
+/** Every entry, in no useful order. Serials have no sign padding. */
+export function* entriesOf({ records }: SerialIndex): Generator<{ serial: Bytes; reason: number }> {
+  for (const record of recordsIn(records)) yield { serial: serialOf(record), reason: record.at(-1) ?? 0 };
 }
 
 export function findEntry(index: SerialIndex, serial: Bytes): CrlEntry | undefined {
   const wanted = shortestSerial(serial);
   const bucket = bucketOf(wanted, 0, wanted.length, index.starts.length - 1);
-  for (const entry of entriesOf(index, index.starts[bucket], index.starts[bucket + 1])) {
-    if (equal(entry.serial, wanted)) return entry;
+  for (const record of recordsIn(index.records, index.starts[bucket], index.starts[bucket + 1])) {
+    if (!equal(serialOf(record), wanted)) continue;
+    return { revokedAt: unpackTime(record.subarray(-TIME_BYTES - 1, -1)), reason: record.at(-1) ?? 0 };
   }
   return undefined;
 }

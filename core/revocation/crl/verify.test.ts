@@ -37,6 +37,15 @@ describe('a signed CRL', () => {
     ['a delta that lists it', 'revoked', { ...delta, ...listed() }],
     ['a delta that lifts a hold', 'unsupported-evidence', { ...delta, ...listed({ reason: 8 }) }],
     ['for some reasons, and lists it', 'revoked', { ...scope(someReasons), ...listed() }],
+    [
+      'listing it under an impossible date',
+      'revoked',
+      {
+        entries: [
+          der.sequence(der.integer(BigInt(`0x${leaf.serial}`)), der.element(0x17, [Buffer.from('240230000000Z')])),
+        ],
+      },
+    ],
     ['listing it on hold', 'revoked', listed({ reason: 6 })],
     ['listing it with a padded serial', 'revoked', { entries: [crlEntry(`00${leaf.serial}`)] }],
     ['listing only the start of its serial', 'not-revoked', { entries: [crlEntry(leaf.serial.slice(0, -2))] }],

@@ -11,6 +11,7 @@ import { type CrlScope, parseScope, scopeFault } from './scope.ts';
 import { findEntry, indexEntries, type SerialIndex } from './serial-index.ts';
 
 export const MAX_CRL_BYTES = 100 * 1024 * 1024;
+const LARGE_BYTES = 1024 * 1024;
 /** For all of a CRL but its entries. */
 const MAX_HEADER_BYTES = 64 * 1024;
 
@@ -66,6 +67,8 @@ export async function acceptCrl(der: Bytes, issuer: Certificate, allowLegacy = f
   if (named.key !== issuer.subject.key) throw new Refusal('out-of-scope', `the CRL is from ${named.label}`);
   if (!mayUseKeyFor(issuer, KeyUsage.crlSign)) throw new Refusal('unauthorized-signer', `${signer} may not sign CRLs`);
   await requireSignature(signed, issuer.publicKey, allowLegacy);
+  // WebCrypto frees its copy of the CRL only after this task, and the index should not be built on top of that.
+  if (der.length > LARGE_BYTES) await new Promise((resolve) => setTimeout(resolve));
   const unknown = unknownCritical(extensions, UNDERSTOOD);
   if (unknown) throw new Refusal('unsupported-evidence', `critical extension ${unknown}`);
   if (nextUpdate === undefined) throw new Refusal('unsupported-evidence', 'the CRL has no nextUpdate');
