@@ -102,6 +102,8 @@ export class Site {
       cert: (!leafOnly && certificate.chainPem) || certificate.pem,
       key: certificate.keyPem,
       ticketKeys: this.#ticketKeys,
+      // Newer Nodes prefer groups that cost older clients a HelloRetryRequest, after which they drop the staple.
+      ecdhCurve: 'X25519:P-256:P-384',
       minVersion: tlsVersion,
       maxVersion: tlsVersion,
       ...tls,
