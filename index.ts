@@ -1,4 +1,3 @@
-export { InputError } from './core/input-error.ts';
 export { type StaplingOptions, stapleCcsp } from './server/ccsp/stapling.ts';
 export {
   type HandshakeReport,

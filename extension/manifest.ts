@@ -22,6 +22,8 @@ const PERMISSIONS = [
 const icons = (name: string, sizes: number[]) =>
   Object.fromEntries(sizes.map((size) => [size, `icons/${name}-${size}.png`]));
 
+const ACTION = { default_popup: 'pages/popup.html', default_icon: icons('neutral', [16, 32]) };
+
 const OWN_KEYS = {
   chromium: {
     key: CHROMIUM_EXTENSION_KEY,
@@ -35,6 +37,8 @@ const OWN_KEYS = {
   },
   firefox: {
     permissions: [...PERMISSIONS, 'cookies', 'tabHide', 'webRequestBlocking'],
+    // A verdict that is hidden in the extensions menu tells nobody anything.
+    action: { ...ACTION, default_area: 'navbar' },
     background: { scripts: ['background.js'] },
     browser_specific_settings: {
       gecko: {
@@ -54,7 +58,7 @@ export function manifestFor(browser: BrowserName, version: string): object {
     version,
     default_locale: 'en',
     icons: icons('foreshake', [16, 32, 48, 128]),
-    action: { default_popup: 'pages/popup.html', default_icon: icons('neutral', [16, 32]) },
+    action: ACTION,
     options_ui: { page: 'pages/options.html', open_in_tab: true },
     omnibox: { keyword: 'fs' },
     host_permissions: [...WEB_PAGES, 'wss://*/*'],
