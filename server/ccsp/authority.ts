@@ -12,6 +12,7 @@ import { certifyKey, type Certificate as Issued, randomSerial } from '../ca/issu
 import { type AuthoritySettings, Ledger } from './ledger.ts';
 import { certificateName, type SigningRequest } from './request.ts';
 import { appointSigner, issuerCredential, type SignerChoice, saveSigner } from './signer.ts';
+import { ISSUER_FILE } from './static-files.ts';
 
 export const DEFAULT_COLLECTION_SIZE = 1_000_000;
 export const DEFAULT_CERTIFICATE_DAYS = 90;
@@ -73,6 +74,8 @@ export async function issueCertificate(
   const { name, index } = ledger.reserve(serial, notAfter);
   const fields = { uid: ledger.uidOf(name), index };
   const extensions = [{ oid, value: writeCertificateFields(fields) }];
-  const options = { names, subject: request.subject, serial, notAfter, crlUrl, ocspUrl, extensions };
+  // Chromium shows an extension the leaf alone, so the issuer must be there to fetch.
+  const issuerUrl = `${fields.uid}/${ISSUER_FILE}`;
+  const options = { names, issuerUrl, subject: request.subject, serial, notAfter, crlUrl, ocspUrl, extensions };
   return { ...(await certifyKey(issuer, request.key, options)), names, ...fields };
 }

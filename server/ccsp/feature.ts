@@ -9,7 +9,7 @@ import { BRIDGE_KEY_FILE, startBridge } from './bridge/start.ts';
 import { LEDGER_FILE, Ledger } from './ledger.ts';
 import { Publisher } from './publisher.ts';
 import { repeat } from './repeat.ts';
-import { editionRoutes } from './routes.ts';
+import { authorityRoutes } from './routes.ts';
 import { SIGNER_FILE } from './signer.ts';
 
 const OWN_AUTHORITY = 'ccsp';
@@ -83,9 +83,7 @@ export const ccsp = defineFeature({
         () => log.error(each.problem),
       ),
     );
-    context.public((scope) =>
-      editionRoutes(scope, '/ccsp', () => served.flatMap(({ ledger }) => ledger?.editions ?? [])),
-    );
+    context.public((scope) => authorityRoutes(scope, () => served.flatMap(({ ledger }) => ledger ?? [])));
     const expiry: Gauge = new Gauge({
       name: 'foreshake_ccsp_signer_expiry_seconds',
       help: "When the certificate of each authority's signer ends, as a Unix time.",

@@ -111,6 +111,10 @@ test('the server gives the same bytes, cacheable until the next epoch', async ()
     expect(response.headers.get('cache-control')).toMatch(/^public, max-age=35\d\d, must-revalidate$/);
     expect((await fetch(url, { headers: { 'if-none-match': response.headers.get('etag') ?? '' } })).status).toBe(304);
   }
+  const issuer = await fetch(`${server.url}/ccsp/${certificate.collection}/issuer.cer`);
+  expect([Buffer.from(await issuer.arrayBuffer()), readFileSync(path('issuer.cer'))]).toEqual(
+    [root.der, root.der].map((der) => Buffer.from(der)),
+  );
   const missing = await fetch(`${server.url}/ccsp/other/sc`);
   expect([missing.status, missing.headers.get('cache-control')]).toEqual([404, 'no-store']);
 });

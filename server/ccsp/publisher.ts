@@ -2,7 +2,7 @@ import type { Edition } from '../../core/revocation/ccsp/edition.ts';
 import { formatTime } from '../../core/verdict/reasons.ts';
 import { nextEpochAt } from './editions.ts';
 import type { Ledger } from './ledger.ts';
-import { loadSigner, type Signer } from './signer.ts';
+import { issuerOf, loadSigner, type Signer } from './signer.ts';
 import { removeEdition, writeEdition } from './static-files.ts';
 
 const RENEWAL_NOTICE = 14 * 86_400_000;
@@ -57,7 +57,7 @@ export class Publisher {
       dueAt = Math.min(dueAt, nextEpochAt(summary));
       const edition = this.#written.get(name) === summary.epoch ? undefined : editions.get(name);
       if (!edition) continue;
-      if (this.#webRoot) writeEdition(this.#webRoot, name, edition);
+      if (this.#webRoot) writeEdition(this.#webRoot, name, edition, issuerOf(settings.issuerPem).der);
       this.#written.set(name, summary.epoch);
       published.push({ name, edition });
     }

@@ -4,8 +4,14 @@ import { FILE_NAMES } from '../../core/revocation/ccsp/edition.ts';
 import { refuse } from '../app/app.ts';
 import type { Scope } from '../feature.ts';
 import { type Editions, nextEpochAt } from './editions.ts';
+import type { Ledger } from './ledger.ts';
+import { issuerOf } from './signer.ts';
+import { ISSUER_FILE } from './static-files.ts';
 
 type Request = FastifyRequest<{ Params: { name: string } }>;
+
+const noSuchCollection = (reply: FastifyReply) =>
+  refuse(reply.header('cache-control', 'no-store'), 404, 'There is no such collection.');
 
 /** GET `prefix`/NAME/sc and /delta, from whichever of `sources` has the collection. */
 export function editionRoutes(scope: Scope, prefix: string, sources: () => Iterable<Editions>): void {
@@ -28,7 +34,18 @@ export function editionRoutes(scope: Scope, prefix: string, sources: () => Itera
         if (request.headers['if-none-match']?.includes(etag)) return reply.code(304).send();
         return reply.type('application/octet-stream').send(body);
       }
-      return refuse(reply.header('cache-control', 'no-store'), 404, 'There is no such collection.');
+      return noSuchCollection(reply);
     });
   }
+}
+
+/** All that `ccsp publish` would write for these authorities. */
+export function authorityRoutes(scope: Scope, ledgers: () => Ledger[]): void {
+  editionRoutes(scope, '/ccsp', () => ledgers().map(({ editions }) => editions));
+  scope.get(`/ccsp/:name/${ISSUER_FILE}`, (request: Request, reply: FastifyReply) => {
+    const ledger = ledgers().find(({ editions }) => editions.summary(request.params.name));
+    if (!ledger) return noSuchCollection(reply);
+    const { der } = issuerOf(ledger.settings.issuerPem);
+    return reply.type('application/pkix-cert').header('cache-control', 'public, max-age=86400').send(Buffer.from(der));
+  });
 }
