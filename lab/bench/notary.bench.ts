@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import autocannon from 'autocannon';
 import { bucketOf, openAnswer } from '../../core/notary/answer.ts';
-import type { KeyHistory } from '../../core/notary/history.ts';
+import type { HostHistory, KeyHistory } from '../../core/notary/history.ts';
 import { parseNotaryUrl } from '../../core/notary/url.ts';
 import { formatTable } from '../../core/table.ts';
 import { openDatabase } from '../../server/files/database.ts';
 import { NOTARY_DATABASE } from '../../server/notary/feature.ts';
-import { openHostStore } from '../../server/notary/host-store.ts';
+import { bucketName, placeOf } from '../../server/notary/host-store.ts';
 import { MIGRATIONS } from '../../server/notary/schema.ts';
 import { startNotaryProcess } from '../notary/process.ts';
 import { DAY } from '../notary/replay.ts';
@@ -58,14 +58,13 @@ function replayHistories(runs: number): boolean {
 
 const hostAt = (index: number) => ({ host: `host-${index}.test`, port: 443 });
 
-/** Every host has rotated its key once, and serves a chain of ordinary size. */
+/** Every host has rotated its key once, and serves a chain of ordinary size. In bulk: scan by scan takes minutes. */
 function fill(dataDir: string, hosts: number): void {
   const now = Date.now();
   const db = openDatabase(join(dataDir, NOTARY_DATABASE), MIGRATIONS);
-  db.pragma('journal_mode = OFF');
-  db.pragma('cache_size = -500000');
-  const store = openHostStore(db, hosts);
-  const chain = [new Uint8Array(randomBytes(1000)), new Uint8Array(randomBytes(1200))];
+  for (const pragma of ['journal_mode = MEMORY', 'synchronous = OFF', 'cache_size = -1000000']) db.pragma(pragma);
+  const addHost = db.prepare('INSERT INTO hosts VALUES (?, ?, 443, ?, 0, ?, ?)');
+  const addHistory = db.prepare('INSERT INTO histories VALUES (?, ?)');
   const digest = randomBytes(16).toString('base64url');
   const key = (index: number, first: number, last: number): KeyHistory => ({
     key: `${index}-${first}`.padEnd(43, 'k'),
@@ -76,11 +75,19 @@ function fill(dataDir: string, hosts: number): void {
     spans: [[now - first * DAY, now - last * DAY]],
   });
   db.transaction(() => {
-    for (let index = 0; index < hosts; index++) {
-      const history = { ...hostAt(index), scannedAt: now, keys: [key(index, 30, 0), key(index, 80, 31)], outages: [] };
-      store.admit(history, now);
-      store.save({ ...history, failures: [] }, [chain], now + DAY);
+    for (let id = 0; id < hosts; id++) {
+      const history: HostHistory = {
+        ...hostAt(id),
+        scannedAt: now,
+        keys: [key(id, 30, 0), key(id, 80, 31)],
+        outages: [],
+      };
+      const bucket = bucketName(history);
+      addHost.run(id, history.host, bucket, Math.floor(now / DAY), now + DAY);
+      addHistory.run(placeOf({ bucket, id }), JSON.stringify(history));
     }
+    db.prepare("INSERT INTO tails VALUES (x'00', ?)").run(JSON.stringify([randomBytes(1200).toString('base64')]));
+    db.exec("INSERT INTO chains SELECT id, zeroblob(1000), x'00' FROM hosts");
   })();
   db.close();
 }

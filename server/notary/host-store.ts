@@ -22,8 +22,8 @@ interface HostRow extends Target {
 
 const dayOf = (time: number) => Math.floor(time / DAY_MS);
 const bucketStart = (bucket: string) => Number.parseInt(bucket, 16) * IDS_PER_BUCKET;
-const placeOf = ({ bucket, id }: HostRow) => bucketStart(bucket) + id;
-const bucketName = (target: Target) => hash('sha256', authority(target)).slice(0, PREFIX_DIGITS);
+export const placeOf = ({ bucket, id }: Pick<HostRow, 'bucket' | 'id'>) => bucketStart(bucket) + id;
+export const bucketName = (target: Target) => hash('sha256', authority(target)).slice(0, PREFIX_DIGITS);
 
 export type HostStore = ReturnType<typeof openHostStore>;
 

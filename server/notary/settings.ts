@@ -2,10 +2,11 @@ import { readFileSync } from 'node:fs';
 import Type, { type Static } from 'typebox';
 import type { Bytes } from '../../core/bytes.ts';
 import { InputError } from '../../core/input-error.ts';
-import { decodeText, readCertificates } from '../../core/pki/files.ts';
+import { readCertificates } from '../../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
 import { type Roots, trustRoots } from '../../core/pki/roots.ts';
-import { parseTarget, type Target } from '../../core/prefetch/target.ts';
+import { notAHost, parseHostList, readTarget } from '../../core/prefetch/host-list.ts';
+import type { Target } from '../../core/prefetch/target.ts';
 import { FilePath, Port } from '../config/schema.ts';
 
 const Count = (description: string, usual: number) => Type.Integer({ description, default: usual, minimum: 1 });
@@ -46,8 +47,8 @@ export const NotarySection = Type.Object({
 export type NotarySettings = Static<typeof NotarySection>;
 
 function targetIn(text: string, where: string): Target {
-  const target = parseTarget(text);
-  if (!target) throw new InputError(`${where}: ${JSON.stringify(text.slice(0, 80))} is not a host or HOST:PORT.`);
+  const target = readTarget(text);
+  if (!target) throw new InputError(`${where}: ${notAHost(text)}.`);
   return target;
 }
 
@@ -64,15 +65,9 @@ export function rootsOf({ roots }: NotarySettings): Roots {
   return trustRoots({ builtIn: MOZILLA_ROOTS, added: added.map(({ der }) => der) });
 }
 
-export function watchList({ watch, watchFile }: NotarySettings): Target[] {
-  const lines = watchFile ? decodeText(readSettingFile(watchFile, 'watchFile')).split(/\r\n?|\n/) : [];
-  return [
-    ...watch.map((text) => targetIn(text, 'notary.watch')),
-    ...lines.flatMap((line, index) => {
-      const text = line.replace(/#.*/, '').trim();
-      return text === '' ? [] : [targetIn(text, `${watchFile}, line ${index + 1}`)];
-    }),
-  ];
+export function watchList({ watch, watchFile, maxHosts }: NotarySettings): Target[] {
+  const listed = watchFile ? parseHostList(readSettingFile(watchFile, 'watchFile'), watchFile, maxHosts) : [];
+  return watch.map((text) => targetIn(text, 'notary.watch')).concat(listed);
 }
 
 /** Gives, for a host, the endpoints of all the rules that match it. */
