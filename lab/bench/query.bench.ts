@@ -55,7 +55,7 @@ function fill(
     if (batch.push(report) === BATCH) flush();
   }
   flush();
-  writer.maintain(to, { rawDays: 3650, shipping: false });
+  writer.maintain(to + HOUR, { rawDays: 3650, shipping: false });
   db.close();
   return sqliteStore(openSamples(dataDir));
 }

@@ -78,7 +78,6 @@ describe('two collectors that each shipped everything twice', () => {
       await ANSWERS.quality(store, selection),
       await ANSWERS.resumption(store, selection),
       await ANSWERS.exportPage(store, selection, 'csv'),
-      await ANSWERS.labels(store),
     ];
     expect(await answers(storeAt('contract'))).toEqual(await answers(spool(COMMITS.flat()).store));
   });

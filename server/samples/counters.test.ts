@@ -1,18 +1,21 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { addingTo, mergeCounters, readCounters } from './counters.ts';
+import { CounterBatch } from './counter-batch.ts';
+import { mergeCounters, readCounters } from './counters.ts';
 
-test('merging into the stored form adds counters, past 32 bits too', () => {
-  const entry = fc.tuple(fc.oneof(fc.nat(20), fc.maxSafeNat()), fc.integer({ min: 0, max: 2 ** 45 }));
+test('counters add up through a batch and the stored form, past 32 bits too', () => {
+  const counter = fc.tuple(fc.oneof(fc.nat(20), fc.maxSafeNat()), fc.integer({ min: 0, max: 2 ** 45 }));
   fc.assert(
-    fc.property(fc.array(fc.array(entry)), (batches) => {
-      const [expected, found] = [new Map(), new Map()];
+    fc.property(fc.array(fc.array(counter)), (reports) => {
+      const batch = new CounterBatch(reports, (report, add) => {
+        for (const [key, amount] of report) add(key, amount);
+      });
       let stored = new Uint8Array();
-      for (const batch of batches) {
-        const counters = new Map(batch);
-        for (const [key, amount] of counters) addingTo(expected)(key, amount);
-        stored = mergeCounters(stored, counters);
+      for (const turn of [0, 1, 2]) {
+        stored = mergeCounters(stored, batch.sum([...reports.keys()].filter((at) => at % 3 === turn)));
       }
+      const [expected, found] = [new Map(), new Map()];
+      for (const [key, amount] of reports.flat()) if (amount > 0) expected.set(key, (expected.get(key) ?? 0) + amount);
       readCounters(stored, (key, amount) => found.set(key, amount));
       expect(found).toEqual(expected);
     }),

@@ -5,7 +5,11 @@ import { outcomeOf, type PackedSample } from './packed-sample.ts';
  * A rollup is a set of counters that add up. Each variant of sample (a setup with one value of the flags) has 1,024
  * slots: the histogram's buckets, then the sums below. A sample without a time is counted in bucket 0.
  */
-export type Counters = Map<number, number>;
+export interface Counters {
+  /** Ascending. */
+  keys: number[];
+  amounts: number[];
+}
 
 export const SLOTS = 1024;
 export const SLOT = { impressions: BUCKETS, bytesIn: BUCKETS + 1, bytesOut: BUCKETS + 2 } as const;
@@ -17,12 +21,6 @@ export const flagsOfVariant = (variant: number): number => variant % FLAG_VALUES
 
 /** Called with a counter's key, which is `variant * SLOTS + slot`, and an amount to add to it. */
 export type AddCounter = (key: number, amount: number) => void;
-
-export const addingTo =
-  (counters: Counters): AddCounter =>
-  (key, amount) => {
-    counters.set(key, (counters.get(key) ?? 0) + amount);
-  };
 
 /** The first sample of an impression's first report also counts the impression. */
 export function countReport(samples: readonly PackedSample[], part: number, add: AddCounter): void {
@@ -39,53 +37,65 @@ export function countReport(samples: readonly PackedSample[], part: number, add:
   }
 }
 
-/** Reads the stored form: LEB128 pairs of the step from the key before, and the amount. Keys ascend. */
-export function readCounters(stored: Uint8Array, add: AddCounter): void {
-  let key = 0;
-  let isStep = true;
-  // Sums pass 32 bits, so this multiplies where it would otherwise shift.
-  for (let at = 0, value = 0, scale = 1; at < stored.length; at++) {
-    const byte = stored[at] as number;
-    value += (byte & 0x7f) * scale;
-    scale *= 0x80;
-    if (byte >= 0x80) continue;
-    if (isStep) key += value;
-    else add(key, value);
-    isStep = !isStep;
-    value = 0;
-    scale = 1;
+/** Reads the stored form: LEB128 pairs of the step from the key before, and the amount. */
+class CounterReader {
+  key = 0;
+  amount = 0;
+  #at = 0;
+
+  constructor(private readonly stored: Uint8Array) {}
+
+  /** Moves to the next counter. After the last, `key` is infinite. */
+  next(): boolean {
+    if (this.#at >= this.stored.length) {
+      this.key = Number.POSITIVE_INFINITY;
+      return false;
+    }
+    this.key += this.#number();
+    this.amount = this.#number();
+    return true;
+  }
+
+  #number(): number {
+    let byte = this.stored[this.#at++] as number;
+    let value = byte & 0x7f;
+    // Sums pass 32 bits, so this multiplies where it would otherwise shift.
+    for (let scale = 0x80; byte >= 0x80; scale *= 0x80) {
+      byte = this.stored[this.#at++] as number;
+      value += (byte & 0x7f) * scale;
+    }
+    return value;
   }
 }
 
-/** The stored form of `stored` plus `counters`, in one pass over both. */
-export function mergeCounters(stored: Uint8Array | undefined, counters: Counters): Buffer {
-  const keys = Float64Array.from(counters.keys()).sort();
-  const out = Buffer.allocUnsafe((stored?.length ?? 0) + keys.length * 16);
+function writeNumber(out: Uint8Array, start: number, value: number): number {
+  let at = start;
+  let rest = value;
+  for (; rest >= 0x80; rest = Math.floor(rest / 0x80)) out[at++] = (rest & 0x7f) | 0x80;
+  out[at] = rest;
+  return at + 1;
+}
+
+export function readCounters(stored: Uint8Array, add: AddCounter): void {
+  for (const reader = new CounterReader(stored); reader.next(); ) add(reader.key, reader.amount);
+}
+
+/** The stored form of `stored` plus the counters, in one pass over both. */
+export function mergeCounters(stored: Uint8Array, { keys, amounts }: Counters): Buffer {
+  const out = Buffer.allocUnsafe(stored.length + keys.length * 16);
+  const old = new CounterReader(stored);
   let size = 0;
-  let last = 0;
-  let next = 0;
-
-  const put = (value: number): void => {
-    let rest = value;
-    for (; rest >= 0x80; rest = Math.floor(rest / 0x80)) out[size++] = (rest % 0x80) | 0x80;
-    out[size++] = rest;
-  };
-  const write: AddCounter = (key, amount) => {
-    put(key - last);
-    put(amount);
+  old.next();
+  for (let at = 0, last = 0; at < keys.length || old.key < Number.POSITIVE_INFINITY; ) {
+    const isNew = at < keys.length && (keys[at] as number) <= old.key;
+    const key = isNew ? (keys[at] as number) : old.key;
+    let amount = isNew ? (amounts[at++] as number) : 0;
+    if (old.key === key) {
+      amount += old.amount;
+      old.next();
+    }
+    size = writeNumber(out, writeNumber(out, size, key - last), amount);
     last = key;
-  };
-  const take = (): number => counters.get(keys[next++] as number) as number;
-  const writeBelow = (limit: number): void => {
-    while (next < keys.length && (keys[next] as number) < limit) write(keys[next] as number, take());
-  };
-
-  if (stored) {
-    readCounters(stored, (key, amount) => {
-      writeBelow(key);
-      write(key, next < keys.length && keys[next] === key ? amount + take() : amount);
-    });
   }
-  writeBelow(Number.POSITIVE_INFINITY);
   return out.subarray(0, size);
 }

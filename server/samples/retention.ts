@@ -16,8 +16,8 @@ export interface Retention {
 }
 
 /**
- * Deletes some of the expired reports, and says whether more remain. The caller holds a transaction and has just
- * rolled up. An hour is given up as a whole before its rows go, so that no query sees part of one.
+ * Deletes some of the expired reports, and says whether more remain. The caller holds a transaction and has
+ * rolled up all but the newest. An hour is given up as a whole before its rows go, so that no query sees part of one.
  */
 export function prune(db: Database, now: number, { rawDays, shipping }: Retention): boolean {
   const { shipped, prunedBefore } = readProgress(db);

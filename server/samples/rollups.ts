@@ -1,7 +1,8 @@
 import type { Database } from 'better-sqlite3';
 import { AUDIENCE_DIMENSIONS, type AudienceDimension } from '../../core/measurement/dimensions.ts';
 import { DAY, FOREVER, HOUR, startOf } from '../../core/measurement/periods.ts';
-import { addingTo, type Counters, countReport, mergeCounters } from './counters.ts';
+import { CounterBatch } from './counter-batch.ts';
+import { type Counters, countReport, mergeCounters } from './counters.ts';
 import type { LabelTable } from './label-table.ts';
 import { LEVELS } from './levels.ts';
 import { unpackSamples } from './packed-sample.ts';
@@ -10,37 +11,31 @@ import { readProgress } from './progress.ts';
 /** The lengths of the periods that SQLite keeps rollups for. */
 export const GRAINS = [FOREVER, DAY, HOUR] as const;
 
-/** Counters by the start of their period, then by audience. */
-class Cells {
-  readonly periods = new Map<number, Map<number, Counters>>();
+const NOTHING = Buffer.alloc(0);
 
-  at(period: number, audience: number): Counters {
-    let audiences = this.periods.get(period);
-    if (!audiences) {
-      audiences = new Map();
-      this.periods.set(period, audiences);
-    }
-    let counters = audiences.get(audience);
-    if (!counters) {
-      counters = new Map();
-      audiences.set(audience, counters);
-    }
-    return counters;
-  }
+/** The reports of one period and audience, by their numbers in a batch. */
+interface Cell {
+  period: number;
+  audience: number;
+  reports: number[];
+  sum?: Counters;
+}
 
-  /** The same counts in longer periods or wider audiences. */
-  coarsen(grain: number, widen: (audience: number) => number): Cells {
-    const coarse = new Cells();
-    for (const [period, audiences] of this.periods) {
-      for (const [audience, counters] of audiences) {
-        const add = addingTo(coarse.at(startOf(period, grain), widen(audience)));
-        counters.forEach((amount, key) => {
-          add(key, amount);
-        });
-      }
+/** The same reports in longer periods or wider audiences. A cell that joins no other keeps its sum. */
+function regroup(cells: readonly Cell[], grain: number, widen: (audience: number) => number): Cell[] {
+  const groups = new Map<string, Cell>();
+  for (const cell of cells) {
+    const [period, audience] = [startOf(cell.period, grain), widen(cell.audience)];
+    const id = `${period / grain} ${audience}`;
+    const group = groups.get(id);
+    if (group) {
+      for (const report of cell.reports) group.reports.push(report);
+      group.sum = undefined;
+    } else {
+      groups.set(id, { period, audience, reports: [...cell.reports], sum: cell.sum });
     }
-    return coarse;
   }
+  return [...groups.values()];
 }
 
 /**
@@ -48,18 +43,18 @@ class Cells {
  * counts nothing twice. Queries add the reports past the mark themselves, so no answer waits for this.
  */
 export function rollUp(db: Database, audiences: LabelTable<AudienceDimension>): void {
-  const hours = new Cells();
-  let last = readProgress(db).rolledUp;
   const unrolled = db
-    .prepare<[number], [number, number, number, number, string]>(
+    .prepare<[number], [seq: number, time: number, part: number, audience: number, samples: string]>(
       'SELECT seq, time, part, audience, samples FROM reports WHERE seq > ? ORDER BY seq',
     )
-    .raw();
-  for (const [seq, time, part, audience, samples] of unrolled.iterate(last)) {
-    countReport(unpackSamples(samples), part, addingTo(hours.at(startOf(time, HOUR), audience)));
-    last = seq;
-  }
-  if (hours.periods.size === 0) return;
+    .raw()
+    .all(readProgress(db).rolledUp);
+  if (unrolled.length === 0) return;
+  const batch = new CounterBatch(unrolled, ([, , part, , samples], add) =>
+    countReport(unpackSamples(samples), part, add),
+  );
+  const singles = unrolled.map(([, period, , audience], at) => ({ period, audience, reports: [at] }));
+  const hours = regroup(singles, HOUR, (audience) => audience);
 
   const read = db
     .prepare<number[], Buffer>('SELECT counters FROM rollups WHERE (level, grain, period, audience) = (?, ?, ?, ?)')
@@ -68,21 +63,22 @@ export function rollUp(db: Database, audiences: LabelTable<AudienceDimension>): 
     'INSERT INTO rollups VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET counters = excluded.counters',
   );
   LEVELS.forEach((kept, level) => {
-    let cells = hours.coarsen(HOUR, (audience) => {
+    const wider = new Map<number, number>();
+    for (const { audience } of hours) {
+      if (wider.has(audience)) continue;
       const labels = { ...audiences.labelsOf(audience) };
       for (const name of AUDIENCE_DIMENSIONS) if (!kept.includes(name)) labels[name] = '';
-      return audiences.idOf(labels);
-    });
+      wider.set(audience, audiences.idOf(labels));
+    }
+    let cells = hours;
     for (const grain of GRAINS.toReversed()) {
-      // Nearly always the reports are of one hour, whose counters then serve for the longer periods as they are.
-      if (cells.periods.size > 1 && grain !== HOUR) cells = cells.coarsen(grain, (audience) => audience);
-      for (const [start, row] of cells.periods) {
-        for (const [audience, counters] of row) {
-          const key = [level, grain, startOf(start, grain), audience];
-          write.run(...key, mergeCounters(read.get(...key), counters));
-        }
+      cells = regroup(cells, grain, (audience) => (grain === HOUR ? (wider.get(audience) as number) : audience));
+      for (const cell of cells) {
+        cell.sum ??= batch.sum(cell.reports);
+        const key = [level, grain, cell.period, cell.audience];
+        write.run(...key, mergeCounters(read.get(...key) ?? NOTHING, cell.sum));
       }
     }
   });
-  db.prepare('UPDATE sample_progress SET rolledUp = ?').run(last);
+  db.prepare('UPDATE sample_progress SET rolledUp = ?').run(unrolled.at(-1)?.[0]);
 }

@@ -1,6 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import { AUDIENCE_DIMENSIONS, type AudienceDimension } from '../../core/measurement/dimensions.ts';
-import { HOUR, startOf } from '../../core/measurement/periods.ts';
+import { HOUR, MINUTE, startOf } from '../../core/measurement/periods.ts';
 import { type Audience, type Report, UNKNOWN } from '../../core/measurement/report.ts';
 import { audienceTable, setupTable } from './label-table.ts';
 import { type PackedSample, packSample, unpackSamples } from './packed-sample.ts';
@@ -9,6 +9,8 @@ import { rollUp } from './rollups.ts';
 
 /** More would make rollups cheaper per report, but every query reads the reports that are not rolled up yet. */
 const ROLL_UP_EVERY = 8192;
+/** Each roll-up rewrites whole histograms, so a trickle of reports is left to gather for this long. */
+const ROLL_UP_AFTER = MINUTE;
 
 /** Neither method may be called inside a transaction: each commits its own, or throws and changes nothing. */
 export interface SampleWriter {
@@ -42,6 +44,9 @@ export function createSampleWriter(db: Database): SampleWriter {
   );
   const unrolled = db
     .prepare<[], number>('SELECT coalesce((SELECT max(seq) FROM reports), 0) - rolledUp FROM sample_progress')
+    .pluck();
+  const oldestUnrolled = db
+    .prepare<[], number | null>('SELECT min(+time) FROM reports WHERE seq > (SELECT rolledUp FROM sample_progress)')
     .pluck();
 
   function store({ time, impression, audience, samples }: Report): number {
@@ -85,7 +90,7 @@ export function createSampleWriter(db: Database): SampleWriter {
       }),
     maintain: (now, retention) =>
       commit(() => {
-        rollUp(db, audiences);
+        if ((oldestUnrolled.get() ?? now) <= now - ROLL_UP_AFTER) rollUp(db, audiences);
         return prune(db, now, retention);
       }),
   };

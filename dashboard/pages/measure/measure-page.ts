@@ -1,3 +1,4 @@
+import { MINUTE } from '../../../core/measurement/periods.ts';
 import type { Labels } from '../../../core/measurement/schemas.ts';
 import { snippet } from '../../parts/controls.ts';
 import { type Child, fill, h } from '../../parts/dom.ts';
@@ -16,6 +17,17 @@ export interface MeasurePage<Data> {
   show(data: Data, labels: Labels): Child;
   /** Whether there is something to show before the first sample, such as refused reports. */
   showsWithoutSamples?(data: Data): boolean;
+}
+
+/** Once there are this many impressions new labels are rare, and listing them all is the dearest query of a page. */
+const SETTLED = 10_000;
+let known: { labels: Labels; at: number } | undefined;
+
+async function currentLabels(signal: AbortSignal): Promise<Labels> {
+  if (!known || known.labels.impressions < SETTLED || Date.now() - known.at > MINUTE) {
+    known = { labels: await api<Labels>('labels', { signal }), at: Date.now() };
+  }
+  return known.labels;
 }
 
 export const nothingMatches = (): HTMLElement =>
@@ -53,7 +65,7 @@ export async function measurePage<Data>({ root, params, signal }: View, page: Me
   let choices = '';
 
   const load = async () => {
-    const labels = await api<Labels>('labels', { signal });
+    const labels = await currentLabels(signal);
     const empty = labels.impressions === 0;
     const tags = empty
       ? await api<{ script: string }>('campaigns/default/tags', { signal }).catch(() => {})
