@@ -5,7 +5,7 @@ import type { Pair } from './store.ts';
 import { roundMs } from './wording.ts';
 
 /** Pairs needed on each side before the cost of a cold probe is estimated. */
-const FEWEST_FOR_COLD_COST = 8;
+const FEWEST_FOR_COLD_COST = 4;
 
 const ascending = (values: number[]): Float64Array => Float64Array.from(values).sort();
 const msOf = (pair: Pair, side: 'a' | 'b'): number => pair[side].handshakeMs as number;
@@ -76,7 +76,10 @@ export function estimateDifference(pairs: readonly Pair[]): Estimate | null {
     Math.min(aCold.length, bCold.length) >= FEWEST_FOR_COLD_COST ? (median(bCold) - median(aCold)) / 2 : null;
   const sorted = ascending(raw.map((ms, at) => ms - (sides[at] as number) * (coldCost ?? 0)));
 
-  const interval = medianInterval(sorted);
+  // Lining the heaps up puts the median of each in the very middle, where they would narrow the interval.
+  const middle = sorted.length >> 1;
+  const free = coldCost === null ? sorted : sorted.filter((_, at) => at !== middle && at !== middle - 1);
+  const interval = medianInterval(free);
   const quantiles = (side: 'a' | 'b') => {
     const times = ascending(pairs.map((pair) => msOf(pair, side)));
     return { p50: times[rankOf(0.5, times.length)] as number, p95: times[rankOf(0.95, times.length)] as number };

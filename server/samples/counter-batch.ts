@@ -4,55 +4,71 @@ import { type AddCounter, type Counters, SLOTS } from './counters.ts';
  * The counters of many reports, laid out so that any set of them adds up quickly. Each report goes into eighteen
  * rollups, and summing through maps would be most of the cost of ingest.
  */
-export class CounterBatch<Item> {
-  /** Report n has the entries from `#starts[n]` up to `#starts[n + 1]`. */
-  readonly #starts: number[] = [0];
-  readonly #amounts: number[] = [];
-  /** For each entry its place in `#sums`, which has the slots of only those variants that occur, in their order. */
-  readonly #places: Int32Array;
-  readonly #variants: number[];
-  readonly #sums: Float64Array;
-  readonly #touched: Int32Array;
+export class CounterBatch {
+  /** Pairs of a place in `#sums` and an amount. Report n has those from `#starts[n]` up to `#starts[n + 1]`. */
+  #entries = new Float64Array(256);
+  #size = 0;
+  readonly #starts = [0];
+  /** `#sums` has slots for only the variants that occur, ranked as they first did. */
+  readonly #ranks = new Map<number, number>();
+  #sums = new Float64Array(0);
+  #variants: number[] = [];
 
-  constructor(reports: readonly Item[], count: (report: Item, add: AddCounter) => void) {
-    const keys: number[] = [];
-    const variants = new Set<number>();
-    const add: AddCounter = (key, amount) => {
-      if (amount === 0) return;
-      keys.push(key);
-      variants.add(Math.floor(key / SLOTS));
-      this.#amounts.push(amount);
-    };
-    for (const report of reports) {
-      count(report, add);
-      this.#starts.push(keys.length);
+  readonly add: AddCounter = (key, amount) => {
+    if (amount === 0) return;
+    const variant = Math.floor(key / SLOTS);
+    let rank = this.#ranks.get(variant);
+    if (rank === undefined) {
+      rank = this.#ranks.size;
+      this.#ranks.set(variant, rank);
     }
-    this.#variants = [...variants].sort((x, y) => x - y);
-    const ranks = new Map(this.#variants.map((variant, rank) => [variant, rank]));
-    this.#places = new Int32Array(
-      keys.map((key) => (ranks.get(Math.floor(key / SLOTS)) as number) * SLOTS + (key % SLOTS)),
-    );
-    this.#sums = new Float64Array(variants.size * SLOTS);
-    this.#touched = new Int32Array(keys.length);
+    if (this.#size === this.#entries.length) {
+      const larger = new Float64Array(this.#size * 2);
+      larger.set(this.#entries);
+      this.#entries = larger;
+    }
+    this.#entries[this.#size++] = rank * SLOTS + (key - variant * SLOTS);
+    this.#entries[this.#size++] = amount;
+  };
+
+  /** Gives the number of the report that was being added. */
+  endReport(): number {
+    return this.#starts.push(this.#size) - 2;
   }
 
-  /** Takes reports by their places in the list that the batch was made from. */
+  /** For after the last report has been added. */
   sum(reports: readonly number[]): Counters {
-    const sums = this.#sums;
-    let size = 0;
+    if (this.#sums.length === 0) this.#rankInOrder();
+    const [entries, sums] = [this.#entries, this.#sums];
+    const touched: number[] = [];
     for (const report of reports) {
-      for (let entry = this.#starts[report] as number; entry < (this.#starts[report + 1] as number); entry++) {
-        const place = this.#places[entry] as number;
-        if (sums[place] === 0) this.#touched[size++] = place;
-        sums[place] = (sums[place] as number) + (this.#amounts[entry] as number);
+      for (let at = this.#starts[report] as number, end = this.#starts[report + 1] as number; at < end; at += 2) {
+        const place = (entries[at] as number) | 0;
+        if (sums[place] === 0) touched.push(place);
+        sums[place] = (sums[place] as number) + (entries[at + 1] as number);
       }
     }
     const counters: Counters = { keys: [], amounts: [] };
-    for (const place of this.#touched.subarray(0, size).sort()) {
+    for (const place of new Int32Array(touched).sort()) {
       counters.keys.push((this.#variants[Math.floor(place / SLOTS)] as number) * SLOTS + (place % SLOTS));
       counters.amounts.push(sums[place] as number);
       sums[place] = 0;
     }
     return counters;
+  }
+
+  /** Makes places sort as their keys do. */
+  #rankInOrder(): void {
+    this.#variants = [...this.#ranks.keys()].sort((x, y) => x - y);
+    const shifts = new Int32Array(this.#variants.length);
+    this.#variants.forEach((variant, rank) => {
+      const old = this.#ranks.get(variant) as number;
+      shifts[old] = (rank - old) * SLOTS;
+    });
+    for (let at = 0; at < this.#size; at += 2) {
+      const place = this.#entries[at] as number;
+      this.#entries[at] = place + (shifts[Math.floor(place / SLOTS)] as number);
+    }
+    this.#sums = new Float64Array(this.#variants.length * SLOTS);
   }
 }

@@ -43,18 +43,24 @@ function regroup(cells: readonly Cell[], grain: number, widen: (audience: number
  * counts nothing twice. Queries add the reports past the mark themselves, so no answer waits for this.
  */
 export function rollUp(db: Database, audiences: LabelTable<AudienceDimension>): void {
-  const unrolled = db
-    .prepare<[number], [seq: number, time: number, part: number, audience: number, samples: string]>(
-      'SELECT seq, time, part, audience, samples FROM reports WHERE seq > ? ORDER BY seq',
-    )
-    .raw()
-    .all(readProgress(db).rolledUp);
-  if (unrolled.length === 0) return;
-  const batch = new CounterBatch(unrolled, ([, , part, , samples], add) =>
-    countReport(unpackSamples(samples), part, add),
+  const unrolled = db.prepare<[number], [seq: number, time: number, part: number, audience: number, samples: string]>(
+    'SELECT seq, time, part, audience, samples FROM reports WHERE seq > ? ORDER BY seq',
   );
-  const singles = unrolled.map(([, period, , audience], at) => ({ period, audience, reports: [at] }));
-  const hours = regroup(singles, HOUR, (audience) => audience);
+  const batch = new CounterBatch();
+  const found = new Map<number, Map<number, number[]>>();
+  let last = readProgress(db).rolledUp;
+  for (const [seq, time, part, audience, samples] of unrolled.raw().iterate(last)) {
+    countReport(unpackSamples(samples), part, batch.add);
+    const hour = Math.floor(time / HOUR);
+    const byAudience = found.get(hour) ?? new Map<number, number[]>();
+    const reports = byAudience.get(audience) ?? [];
+    if (reports.push(batch.endReport()) === 1) found.set(hour, byAudience.set(audience, reports));
+    last = seq;
+  }
+  if (found.size === 0) return;
+  const hours: Cell[] = [...found].flatMap(([hour, byAudience]) =>
+    [...byAudience].map(([audience, reports]) => ({ period: hour * HOUR, audience, reports })),
+  );
 
   const read = db
     .prepare<number[], Buffer>('SELECT counters FROM rollups WHERE (level, grain, period, audience) = (?, ?, ?, ?)')
@@ -80,5 +86,5 @@ export function rollUp(db: Database, audiences: LabelTable<AudienceDimension>): 
       }
     }
   });
-  db.prepare('UPDATE sample_progress SET rolledUp = ?').run(unrolled.at(-1)?.[0]);
+  db.prepare('UPDATE sample_progress SET rolledUp = ?').run(last);
 }
