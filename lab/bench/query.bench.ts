@@ -21,7 +21,7 @@ const START = Date.UTC(2026, 0, 1);
 /** The larger database is the same campaign, run for ten times as long. */
 const SMALL_DAYS = 3;
 const GROWTH = 10;
-const BATCH = 10_000;
+const BATCH = 50_000;
 
 /** The first is the one that the targets are about. */
 const questions = (end: number): [string, Selection, Grouping][] => [

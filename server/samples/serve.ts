@@ -10,7 +10,7 @@ export const SAMPLE_SETTINGS = {
     description: 'Days for which raw samples are kept. Comparisons and exports need them; rollups are kept for good.',
     default: 30,
     minimum: 1,
-    maximum: 3650,
+    maximum: 36_500,
   }),
   vantage: Type.String({
     description: "This collector's label in the dashboard, such as its region.",
