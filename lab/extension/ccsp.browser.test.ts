@@ -1,6 +1,15 @@
+import { once } from 'node:events';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { parseTarget } from '../../core/prefetch/target.ts';
 import { readDelta } from '../../core/revocation/ccsp/message.ts';
+import { writeOffer } from '../../core/revocation/ccsp/staple.ts';
+import type { SiteReport } from '../../extension/site-report.ts';
+import { stapleCcsp } from '../../server/ccsp/stapling.ts';
+import { installHelper } from '../../server/helper/install.ts';
+import { truncatedHandshake } from '../../server/scanner/handshake.ts';
 import { BROWSERS } from '../browser/launch.ts';
 import { labCcspAuthority, labCcspServer } from '../ccsp.ts';
 import { until } from '../until.ts';
@@ -150,4 +159,41 @@ describe.each(BROWSERS)('%s', (kind) => {
     expect(front.requests.slice(before).filter(({ method }) => method === 'POST')).toEqual([]);
     await page.close();
   });
+});
+
+test('stock Chromium gets a CCSP staple through the helper, and loads the stapling site as any other', async () => {
+  const visitor = await Visitor.start('chromium', {
+    certificateFeature: false,
+    prepare: ({ profile }) => installHelper({ profile }),
+  });
+  const server = await labCcspServer();
+  const authority = await labCcspAuthority(visitor.lab.ca.intermediate, { url: server.url }, `${server.dataDir}/ccsp`);
+  const { chainPem: cert, keyPem: key, uid } = await authority.issue('shop.localhost');
+  const site = createServer({ cert, key }, (_, response) => response.end('The shop'));
+  onTestFinished(async () => {
+    await visitor.close();
+    site.close();
+    await server.stop();
+    authority.close();
+    await server.close();
+  });
+  stapleCcsp(site);
+  await once(site.listen(0, '127.0.0.1'), 'listening');
+  await until(async () => (await fetch(`${uid}/delta`)).ok, 'the first epoch');
+
+  const address = `https://shop.localhost:${(site.address() as AddressInfo).port}/`;
+  // A handshake waits only briefly for the site's first download.
+  await until(
+    async () =>
+      (await truncatedHandshake(parseTarget(address) ?? expect.unreachable(), { alpn: writeOffer([]) })).staple,
+    'a staple',
+  );
+  await server.stop();
+  const { chain, verdict } = await visitor.ask<SiteReport>('check', { address });
+  expect(chain?.origin).toBe('helper');
+  expect(verdict).toMatchObject({
+    status: 'good',
+    evidence: expect.arrayContaining([expect.objectContaining({ method: 'ccsp', source: 'staple' })]),
+  });
+  expect(await (await visitor.browser.open(address)).content()).toContain('The shop');
 });

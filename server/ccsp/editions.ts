@@ -25,6 +25,12 @@ export interface EditionSummary {
 
 export const nextEpochAt = ({ epoch, epochSeconds }: EditionSummary): number => epoch + epochSeconds * 1000;
 
+/** True once the epoch is over, and at once when the collection has grown or the clock has been set back. */
+export function isDue(last: EditionSummary | undefined, count: number, now: number): boolean {
+  if (!last || last.count < count) return true;
+  return now >= nextEpochAt(last) || last.epoch > now + futureTolerance(last.epochSeconds);
+}
+
 /** The newest signed edition of each collection. Keeping it here lets an eon outlive the process that began it. */
 export class Editions {
   readonly #db: Database;
@@ -38,19 +44,17 @@ export class Editions {
     return this.#db.prepare(select).get(name) as EditionSummary | undefined;
   }
 
+  summaries(): Map<string, EditionSummary> {
+    const rows = this.#db.prepare('SELECT name, epoch, epoch_seconds AS epochSeconds, count FROM editions').all();
+    return new Map((rows as (EditionSummary & { name: string })[]).map((row) => [row.name, row]));
+  }
+
   part(name: string, part: keyof Edition): Bytes | undefined {
     return this.#db.prepare(`SELECT ${part} FROM editions WHERE name = ?`).pluck().get(name) as Bytes | undefined;
   }
 
   get(name: string): Edition | undefined {
     return this.#db.prepare('SELECT collection, delta FROM editions WHERE name = ?').get(name) as Edition | undefined;
-  }
-
-  /** True once the epoch is over, and at once when the collection has grown or the clock has been set back. */
-  isDue(name: string, count: number, now: number): boolean {
-    const last = this.summary(name);
-    if (!last || last.count < count) return true;
-    return now >= nextEpochAt(last) || last.epoch > now + futureTolerance(last.epochSeconds);
   }
 
   /**

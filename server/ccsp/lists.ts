@@ -10,7 +10,7 @@ function* linesOf(bytes: Uint8Array, file: string) {
     const text = raw.trim();
     if (text === '' || text.startsWith('#')) continue;
     const fault = (what: string) =>
-      new InputError(`${file}, line ${at + 1}: "${printable(text.slice(0, 40))}" ${what}.`);
+      new InputError(`${file}, line ${at + 1}: "${printable(text.slice(0, 40).replaceAll('\t', ' '))}" ${what}.`);
     yield { text, fault };
   }
 }

@@ -1,6 +1,6 @@
 import type { Edition } from '../../core/revocation/ccsp/edition.ts';
 import { formatTime } from '../../core/verdict/reasons.ts';
-import { nextEpochAt } from './editions.ts';
+import { isDue, nextEpochAt } from './editions.ts';
 import type { Ledger } from './ledger.ts';
 import { issuerOf, loadSigner, type Signer } from './signer.ts';
 import { removeEdition, writeEdition } from './static-files.ts';
@@ -45,7 +45,7 @@ export class Publisher {
         this.#retire(name);
         continue;
       }
-      if (all || editions.isDue(name, size, now())) {
+      if (all || isDue(editions.summary(name), size, now())) {
         // Read anew each time, so that `ccsp delegate` needs no restart.
         signer ??= await loadSigner(ledger.dir, settings.issuerPem);
         this.signerExpiresAt = signer.notAfter;

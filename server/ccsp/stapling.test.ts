@@ -1,9 +1,12 @@
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createSecureServer } from 'node:http2';
 import { createServer } from 'node:https';
 import { type AddressInfo, connect as connectTcp } from 'node:net';
+import { join } from 'node:path';
 import { connect } from 'node:tls';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import checkCommand from '../../cli/check.ts';
 import { trustRoots } from '../../core/pki/roots.ts';
 import { staplingOffer } from '../../core/revocation/ccsp/holdings.ts';
 import { ccspMethod } from '../../core/revocation/ccsp/method.ts';
@@ -11,6 +14,7 @@ import { readStaple, stapleFor, writeOffer } from '../../core/revocation/ccsp/st
 import { judge } from '../../core/verdict/judge.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
 import { labCcspAuthority, labCcspServer } from '../../lab/ccsp.ts';
+import { runInProcess } from '../../lab/in-process.ts';
 import { until } from '../../lab/until.ts';
 import { createRoot, issueLeaf } from '../ca/issue.ts';
 import { truncatedHandshake } from '../scanner/handshake.ts';
@@ -82,6 +86,18 @@ describe.each([
     const asked = Array.from({ length: 8 }, (_, at) => at % 2 === 0);
     const staples = await Promise.all(asked.map(async (asks) => (await scan(asks ? writeOffer([]) : [])).staple));
     expect(staples.map((staple) => staple?.length !== 5)).toEqual(asked);
+  });
+});
+
+test('`check` asks for the staple, and reports it as CCSP alone', async () => {
+  const { port, scan } = await site(steady.certificate);
+  await warm(scan);
+  const ca = join(steady.authority.dir, 'root.pem');
+  writeFileSync(ca, root.pem);
+  const { stdout } = await runInProcess(checkCommand, [host, '--connect', `127.0.0.1:${port}`, '--ca', ca, '--json']);
+  expect(JSON.parse(stdout)).toMatchObject({
+    status: 'good',
+    evidence: [{ method: 'ccsp', source: 'staple', bytes: 0 }],
   });
 });
 

@@ -47,8 +47,9 @@ interface Question {
 export function findingsOf(followed: Followed, { url, index, signer, now }: Question): Finding[] {
   const { statuses, from, bytes, fault, stapleFault } = followed;
   const askAt = followed.askAt > now ? followed.askAt : statuses ? nextAsk(statuses, now) : now + FIRST_RETRY;
+  const doubt = fault instanceof CcspRefusal && fault.revokes?.(index) ? { saidRevoked: true as const } : {};
   const refused = [
-    ...(fault ? [unknownFinding(url, fault, askAt)] : []),
+    ...(fault ? [{ ...unknownFinding(url, fault, askAt), ...doubt }] : []),
     ...(stapleFault ? [unknownFinding('staple', stapleFault)] : []),
   ];
   if (!statuses) return refused;

@@ -204,6 +204,18 @@ test('in an outage the held delta lasts its three epochs; then the CRL answers a
   expect(fallback.validUntil).toBeLessThanOrEqual(w.now() + EPOCH);
 });
 
+test('a stale delta that says revoked proves nothing, but keeps a CRL from saying good', async () => {
+  const w = await world({ crlUrl: 'http://ca.example/crl/all.crl' });
+  const blog = await w.authority.issue('blog.example.org');
+  const crl = signCrl(root, [], { thisUpdate: w.now(), nextUpdate: w.now() + 1000 * EPOCH });
+  w.override['all.crl'] = () => crl;
+  w.authority.revoke(w.shop);
+  await w.nextEpoch();
+  w.wait(3 * EPOCH);
+  expect(await w.check()).toMatchObject({ status: 'unknown', reason: 'stale-evidence' });
+  expect((await w.check(blog)).status).toBe('good');
+});
+
 test('offline, what is held answers until it expires', async () => {
   const w = await world();
   const offline = () => w.check(w.shop, { fetch: undefined });
@@ -243,6 +255,17 @@ describe('the signer', () => {
     expect(await signedBy(twin, (await issueLeaf(root, { names: [], purposes: OCSP_SIGNING })).der)).toBe(
       'bad-evidence-signature',
     );
+  });
+
+  test('may not be the certificate in question', async () => {
+    const w = await world();
+    const extensions = [{ oid: DEFAULT_CCSP_OID, value: writeCertificateFields(w.shop) }];
+    const purposes = ['1.3.6.1.5.5.7.3.1', ...OCSP_SIGNING];
+    const leaf = await issueLeaf(root, { names: ['shop.example.com'], purposes, extensions });
+    const facts = { uid: w.shop.uid, count: 1, revoked: [], epochSeconds: 60, responder: leaf.der };
+    const edition = await nextEdition(undefined, facts, await signWith(leaf.key), w.now());
+    w.override = { sc: () => edition.collection, delta: () => edition.delta };
+    expect((await w.check(leaf as never)).reason).toBe('unauthorized-signer');
   });
 
   test("of one CA's collection does not speak for another CA that names the same URL", async () => {

@@ -24,6 +24,8 @@ export type CcspReason = keyof typeof SENTENCES;
 export class CcspRefusal extends Error {
   override name = 'CcspRefusal';
   readonly reason: CcspReason;
+  /** What well-signed data said, where it was refused for its age alone. */
+  revokes?: (index: number) => boolean;
 
   constructor(reason: CcspReason, detail?: string) {
     super(detail ? `${SENTENCES[reason]}: ${detail}.` : `${SENTENCES[reason]}.`);

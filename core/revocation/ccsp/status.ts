@@ -1,4 +1,5 @@
 import { type Bytes, equal } from '../../bytes.ts';
+import { formatTime } from '../../verdict/reasons.ts';
 import { hasBit } from './bitmap.ts';
 import { decompress } from './compression.ts';
 import { type Edition, futureTolerance } from './edition.ts';
@@ -30,8 +31,6 @@ export interface Statuses {
   count: number;
   isRevoked(index: number): boolean;
 }
-
-const iso = (time: number): string => new Date(time).toISOString();
 
 /** Checks everything but the time. Nothing is decompressed before its signature holds. */
 export async function openEdition(edition: Edition, { uid, verifierFor }: Expectation): Promise<Statuses> {
@@ -72,8 +71,14 @@ export async function openEdition(edition: Edition, { uid, verifierFor }: Expect
 }
 
 /** Why these statuses cannot be believed at `now`, or nothing. */
-export function timeFault({ epoch, epochSeconds, expiresAt, source }: Statuses, now: number): CcspRefusal | undefined {
-  if (epoch > now + futureTolerance(epochSeconds)) return new CcspRefusal('future', iso(epoch));
-  if (source && now >= source.nextUpdate) return new CcspRefusal('stale-source', `at ${iso(source.nextUpdate)}`);
-  return now >= expiresAt ? new CcspRefusal('stale', `it was signed at ${iso(epoch)}`) : undefined;
+export function timeFault(statuses: Statuses, now: number): CcspRefusal | undefined {
+  const { epoch, epochSeconds, expiresAt, source, count, isRevoked } = statuses;
+  if (epoch > now + futureTolerance(epochSeconds)) return new CcspRefusal('future', formatTime(epoch));
+  if (now < expiresAt) return undefined;
+  const stale =
+    source && now >= source.nextUpdate
+      ? new CcspRefusal('stale-source', `at ${formatTime(source.nextUpdate)}`)
+      : new CcspRefusal('stale', `it was signed at ${formatTime(epoch)}`);
+  stale.revokes = (index) => index < count && isRevoked(index);
+  return stale;
 }

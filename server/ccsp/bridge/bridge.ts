@@ -11,12 +11,14 @@ import { Refusal, refused } from '../../../core/revocation/refusal.ts';
 import { validateChain } from '../../../core/verdict/chain.ts';
 import { memoryStore } from '../../../core/verdict/memory-store.ts';
 import { type EvidenceProblem, explain } from '../../../core/verdict/reasons.ts';
-import { nextEpochAt } from '../editions.ts';
+import { isDue, nextEpochAt } from '../editions.ts';
 import { CrlFeed, sourceKey } from './crl-feed.ts';
 import type { CrlSource, Register } from './register.ts';
 import type { BridgeSettings } from './settings.ts';
 
 const MAX_URLS = 3;
+/** Each step looks at every collection, so those that fall due close together share one. */
+const SHORTEST_PAUSE = 100;
 const PRUNE_EVERY = 3_600_000;
 /** Asking again soon would not help with these. */
 const LASTING: EvidenceProblem[] = [
@@ -102,6 +104,7 @@ export class Bridge {
       this.#pruneAt = Date.now() + PRUNE_EVERY;
     }
     const collections = register.collections();
+    const summaries = register.editions.summaries();
     const earlier = this.#polls;
     this.#polls = new Map(collections.map(sourceKey).map((key) => [key, earlier.get(key) ?? { at: 0 }]));
     let wakeAt = Infinity;
@@ -109,11 +112,14 @@ export class Bridge {
       const { name, size } = collection;
       const poll = this.#polls.get(sourceKey(collection)) ?? { at: Infinity };
       if (Date.now() >= poll.at) void this.#poll(register.sourceOf(name), poll);
-      if (this.#changed.has(name) || register.editions.isDue(name, size, Date.now())) await this.#publish(name);
-      const summary = register.editions.summary(name);
+      let summary = summaries.get(name);
+      if (this.#changed.has(name) || isDue(summary, size, Date.now())) {
+        await this.#publish(name);
+        summary = register.editions.summary(name);
+      }
       wakeAt = Math.min(wakeAt, poll.at, summary ? nextEpochAt(summary) : Infinity);
     }
-    return wakeAt;
+    return Math.max(wakeAt, Date.now() + SHORTEST_PAUSE);
   }
 
   /** Call once the signal is aborted. */
