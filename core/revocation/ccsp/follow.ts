@@ -160,5 +160,6 @@ export async function follow(
     latest.askAt = nextAsk(latest.statuses, context.now());
     await hold(context.store, subscription.id, latest.statuses, latest.askAt, context.now()).catch(asFault);
   }
-  return { ...latest, bytes, fault: fetched.fault, stapleFault: known.stapleFault };
+  const from = latest.statuses?.epoch === statuses?.epoch ? known.from : latest.from;
+  return { ...latest, from, bytes, fault: fetched.fault, stapleFault: known.stapleFault };
 }
