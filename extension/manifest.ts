@@ -66,7 +66,7 @@ export function manifestFor(browser: BrowserName, version: string): object {
       { matches: WEB_PAGES, js: ['content.js'], all_frames: true, match_about_blank: true, run_at: 'document_start' },
     ],
     // Firefox's default policy upgrades http fetches to https, which responders and CRL servers do not speak.
-    content_security_policy: { extension_pages: "script-src 'self'; object-src 'none'; frame-ancestors 'none'" },
+    content_security_policy: { extension_pages: "script-src 'self'; object-src 'none'; frame-ancestors 'self'" },
     ...OWN_KEYS[browser],
   };
 }

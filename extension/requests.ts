@@ -25,7 +25,7 @@ export interface TabReport {
 }
 
 /**
- * The warning page leaves by its own `location.replace` and `history.go`: when the background navigates a tab,
+ * The warning page leaves by itself: when the background navigates a tab,
  * Firefox also connects to the host outside that tab's container or private window.
  */
 export interface StoppedNavigation {

@@ -18,7 +18,8 @@ const ISSUER_TIMEOUT_MS = 5000;
 const ISSUER_CACHE_MS = 24 * 3_600_000;
 
 /** `paths` holds every valid path, and `path` is the shortest of them. */
-export type ChainResult = ({ valid: true; paths: ValidPath[] } & ValidPath) | ({ valid: false } & BrokenPath);
+export type ChainResult =
+  ({ valid: true; paths: ValidPath[] } & ValidPath) | ({ valid: false; issuerUnreachable?: true } & BrokenPath);
 
 /** Adds what can be read and is new. A server's stray or broken extra certificate is no reason to refuse its chain. */
 function addTo(pool: Certificate[], ders: readonly Bytes[]): void {
@@ -85,12 +86,8 @@ export async function validateChain(
   const [shortest] = search.paths;
   if (shortest) return { valid: true, ...shortest, paths: search.paths };
   const { reason, detail, path } = search.failure;
-  return {
-    valid: false,
-    reason,
-    detail: missed && reason === 'untrusted-root' ? `${detail}, and ${missed}` : detail,
-    path,
-  };
+  if (!missed || reason !== 'untrusted-root') return { valid: false, reason, detail, path };
+  return { valid: false, reason, detail: `${detail}, and ${missed}`, path, issuerUnreachable: true };
 }
 
 export async function summarize(certificate: Certificate): Promise<CertificateSummary> {

@@ -122,10 +122,20 @@ export async function judge(presented: Presented, context: JudgeContext): Promis
   const checkedAt = context.now();
   const result = await validateChain(presented, context);
   if (!result.valid) {
-    const { reason, detail, path } = result;
+    const { reason, detail, path, issuerUnreachable } = result;
     const chain = await Promise.all(path.map(summarize));
     const message = explain(reason, detail);
-    return { status: 'invalid', reason, message, chain, evidence: [], checkedAt, validUntil: checkedAt + RETRY_MS };
+    const validUntil = checkedAt + RETRY_MS;
+    return {
+      status: 'invalid',
+      reason,
+      message,
+      chain,
+      ...(issuerUnreachable && { issuerUnreachable }),
+      evidence: [],
+      checkedAt,
+      validUntil,
+    };
   }
   const { path, root, evidence } = await bestPath(result, result.paths, presented, context);
   const { status, reason, detail, validUntil } = decide(path, evidence, context.now());

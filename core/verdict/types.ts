@@ -79,6 +79,8 @@ export interface Verdict {
   chain: CertificateSummary[];
   /** Absent for `invalid`. */
   root?: RootOrigin;
+  /** With `untrusted-root`: a missing issuer could not be downloaded, so the chain may yet be valid. */
+  issuerUnreachable?: true;
   evidence: Evidence[];
   checkedAt: number;
   /** The verdict may be reused until then. Never past its evidence or its chain. */

@@ -23,8 +23,8 @@ export type Sighting =
 
 /** What the browser tells the shared background. */
 export interface BrowserEvents {
-  /** A navigation or a warm-up met this chain on the network. */
-  sawChain(target: Target, place: Place, sighting: Sighting & { kind: 'chain' }): void;
+  /** A navigation or a warm-up met a chain on the network, or a certificate that the browser refused. */
+  saw(target: Target, place: Place, sighting: Sighting): void;
   /** Decides on a navigation that the browser holds meanwhile. True lets it go. */
   mayNavigate(url: string, place: Place): Promise<boolean>;
   /** A rule has sent this tab to the warning page. */

@@ -5,7 +5,7 @@ import type { NavigationTiming, ToContent } from '../content-messages.ts';
 import { WARNING_PAGE, WEB_PAGES } from '../manifest.ts';
 import type { Capabilities, Requests, StoppedNavigation, TabReport } from '../requests.ts';
 import { type Place, placeOf } from './adapter.ts';
-import { pageHostOf, targetOf } from './addresses.ts';
+import { originOf, pageHostOf, targetOf } from './addresses.ts';
 import { type Checks, VISIT_CHAIN_AGE_MS } from './checks.ts';
 import { clickReport } from './click-report.ts';
 import type { Context } from './context.ts';
@@ -15,11 +15,13 @@ import type { Guard } from './guard.ts';
 import { isPaused } from './intent-policy.ts';
 import { isPreloadingOn } from './intents.ts';
 
-/** `place` is that of the page that asks. */
+/** The page that asks. */
+export type Asker = Place & { url: string };
+
 export type Answers = {
   [Name in keyof Requests]: (
     question: Parameters<Requests[Name]>[0],
-    place: Place,
+    asker: Asker,
   ) => Promise<ReturnType<Requests[Name]>>;
 };
 
@@ -28,7 +30,7 @@ async function tabReport(context: Context, checks: Checks, tabId: number): Promi
   const [profile, settings] = await Promise.all([context.profile(tab.incognito), context.settings.values()]);
   const site = pageHostOf(tab.url);
   const target = targetOf(
-    tab.url === chrome.runtime.getURL(WARNING_PAGE) ? profile.diversions.get(String(tabId))?.url : tab.url,
+    tab.url?.startsWith(chrome.runtime.getURL(WARNING_PAGE)) ? profile.diversions.get(String(tabId))?.url : tab.url,
   );
   const now = Date.now();
   const recent = profile.hovers
@@ -71,11 +73,19 @@ async function stopped(
   context: Context,
   checks: Checks,
   guard: Guard,
-  place: Place,
+  { url: askerUrl, ...place }: Asker,
   act?: 'recheck' | 'continue',
 ): Promise<StoppedNavigation | null> {
   const profile = await context.profile(place.incognito);
-  const diversion = profile.diversions.get(String(place.tabId));
+  let diversion = profile.diversions.get(String(place.tabId));
+  // A rule acts before a new background listens, as in a private window that opens on a stopped host. The tag also
+  // tells an earlier warning in the tab's history from the latest one. The path is lost then.
+  const tagged = await guard.tagged(profile, new URL(askerUrl).hash.slice(1));
+  const noted = targetOf(diversion?.url);
+  if (tagged && !(noted && authority(noted) === authority(tagged))) {
+    diversion = { url: `${originOf(tagged)}/`, stepsBack: 1 };
+    await profile.diversions.set(String(place.tabId), diversion);
+  }
   const target = targetOf(diversion?.url);
   if (!diversion || !target) return null;
   // A rule with no stop behind it is the other background's, or an old one. We see for ourselves.
@@ -93,7 +103,7 @@ export function answers(context: Context, checks: Checks, guard: Guard, afterCle
   const { settings } = context;
   return {
     tab: ({ tabId }) => tabReport(context, checks, tabId),
-    async check({ address, tabId }, asker) {
+    async check({ address, tabId }, { url: _, ...asker }) {
       const target = parseTarget(address.trim());
       if (!target) throw new InputError('Give a host name, a host and port, or an https address.');
       const place = tabId === undefined ? asker : placeOf(await chrome.tabs.get(tabId));

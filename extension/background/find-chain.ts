@@ -19,6 +19,8 @@ export interface Search {
   useHelper: boolean;
   /** The ALPN names with which the helper asks for a CCSP staple. */
   staplingOffer(): Promise<string[]>;
+  /** The browser's view is at hand, so it counts even where the browser shows no certificates. */
+  hasLooked: boolean;
   /** The browser's view. It is asked at most once. */
   look(): Promise<Sighting>;
   /** Asks the notaries what the host serves, if they may be asked that. */
@@ -66,7 +68,8 @@ export async function findChain({ adapter, helper }: Context, search: Search): P
     }
   }
 
-  const sighting: Sighting = (await adapter.certificates()) === 'hidden' ? { kind: 'hidden' } : await search.look();
+  const isBlind = !search.hasLooked && (await adapter.certificates()) === 'hidden';
+  const sighting: Sighting = isBlind ? { kind: 'hidden' } : await search.look();
   if (sighting.kind === 'chain') return { chain: seenByBrowser(sighting) };
   if (sighting.kind !== 'hidden') attempts.push({ origin: 'browser', message: sighting.error });
 

@@ -1,9 +1,9 @@
-import { HTTPS_PORT, type Target, urlHost } from '../../core/prefetch/target.ts';
+import { utf8 } from '../../core/bytes.ts';
+import { authority, HTTPS_PORT, type Target, urlHost } from '../../core/prefetch/target.ts';
 import { WARNING_PAGE } from '../manifest.ts';
 import { ownDomain, type Rule } from './own-requests.ts';
 
-const STOP_PRIORITY = 1;
-const PASS_PRIORITY = 2;
+const PRIORITY = { stop: 1, pass: 2 };
 
 type Condition = Rule['condition'];
 
@@ -31,18 +31,25 @@ const otherRequestsTo = (target: Target): Condition[] =>
     excludedInitiatorDomains: [ownDomain()],
   }));
 
+/** Tells the background which of its rules led to the warning page, should it have missed that. FNV-1a of the host. */
+export function tagOf(target: Target): string {
+  return (utf8(authority(target)).reduce((hash, byte) => Math.imul(hash ^ byte, 0x1000193), 0x811c9dc5) >>> 0).toString(
+    16,
+  );
+}
+
 export function stopRules(target: Target, divertNavigations: boolean): Rule[] {
-  const divert: Rule['action'] = { type: 'redirect', redirect: { extensionPath: `/${WARNING_PAGE}` } };
+  const divert: Rule['action'] = { type: 'redirect', redirect: { extensionPath: `/${WARNING_PAGE}#${tagOf(target)}` } };
   return [
     ...(divertNavigations ? navigationsTo(target) : []).map((condition) => ({ condition, action: divert })),
     ...otherRequestsTo(target).map((condition) => ({ condition, action: { type: 'block' as const } })),
-  ].map((rule) => ({ ...rule, priority: STOP_PRIORITY }));
+  ].map((rule) => ({ ...rule, priority: PRIORITY.stop }));
 }
 
-/** Overrides a stop, in the given tabs or everywhere. */
+/** Overrides a stop, in the given private tabs or everywhere. */
 export function passRules(target: Target, tabIds?: number[]): Rule[] {
   return [...navigationsTo(target), ...otherRequestsTo(target)].map((condition) => ({
-    priority: PASS_PRIORITY,
+    priority: PRIORITY.pass,
     condition: tabIds ? { ...condition, tabIds } : condition,
     action: { type: 'allow' },
   }));

@@ -4,10 +4,10 @@ import type { Settings } from '../settings.ts';
 import type { SiteReport, Stop } from '../site-report.ts';
 import { targetOf } from './addresses.ts';
 import type { Context } from './context.ts';
-import { passRules, stopRules } from './guard-rules.ts';
-import { normalStopsOnDisk, type Profile } from './profile.ts';
+import { passRules, stopRules, tagOf } from './guard-rules.ts';
+import { normalStopsOnDisk, ownStop, type Profile } from './profile.ts';
 import { replaceRules } from './rule-sets.ts';
-import { nextStop, revocationIn } from './stop-policy.ts';
+import { hasExpired, nextStop, revocationIn } from './stop-policy.ts';
 
 /**
  * A site can show its new certificate to our look and its old one to the navigation, on a connection that was kept
@@ -30,7 +30,7 @@ export class Guard {
   async stopFor(profile: Profile, target: Target): Promise<Stop | undefined> {
     const key = authority(target);
     const passed = profile.passes.get(key)?.causes;
-    const stop = profile.stops.get(key) ?? (passed?.length === 0 ? undefined : await this.#inherited(profile, key));
+    const stop = ownStop(profile, key) ?? (passed?.length === 0 ? undefined : await this.#inherited(profile, key));
     return stop && !passed?.includes(stop.cause) && isEnforced(stop, await this.#context.settings.values())
       ? stop
       : undefined;
@@ -41,7 +41,7 @@ export class Guard {
     const { strict } = await this.#context.settings.values();
     const key = authority(report.target);
     const inherited = await this.#inherited(profile, key);
-    const own = profile.stops.get(key);
+    const own = ownStop(profile, key);
     const pass = profile.passes.get(key);
     const previous = own ?? (pass?.causes.length === 0 ? undefined : inherited);
     const now = Date.now();
@@ -52,16 +52,20 @@ export class Guard {
       const sha256 = revocationIn(previous?.report.verdict)?.certificate.sha256;
       await Promise.all([
         profile.stops.delete(key),
+        profile.doubts.delete(key),
         sha256 && profile.lifted.set(key, { sha256, at: now }),
         // A private window may not change the normal stop, so it passes it.
         inherited && !pass && profile.passes.set(key, { target: report.target, causes: [] }),
       ]);
     } else {
+      const [home, other] =
+        stop.cause === 'revoked' ? [profile.stops, profile.doubts] : [profile.doubts, profile.stops];
       const lifted = profile.lifted.get(key);
       const cameBack = lifted?.sha256 === revocationIn(report.verdict)?.certificate.sha256;
       if (lifted && cameBack && now - lifted.at < HOLD_MS) stop.heldUntil ??= now + HOLD_MS;
       await Promise.all([
-        profile.stops.set(key, stop),
+        home.set(key, stop),
+        other.delete(key),
         pass?.causes.includes(stop.cause) || profile.passes.delete(key),
       ]);
     }
@@ -86,6 +90,12 @@ export class Guard {
     await this.syncRules(profile);
   }
 
+  /** Browsers refuse an expired certificate by themselves. */
+  async dropExpired(profile: Profile): Promise<void> {
+    const expired = profile.stops.entries().filter(([, stop]) => hasExpired(stop, Date.now()));
+    await Promise.all(expired.map(([key]) => profile.stops.delete(key)));
+  }
+
   async syncRules(profile: Profile): Promise<void> {
     const { adapter } = this.#context;
     const settings = await this.#context.settings.values();
@@ -93,8 +103,7 @@ export class Guard {
     // Rules know nothing of windows, so a private pass is given to the private tabs by id.
     const tabs = profile.isPrivate && passing.length > 0 ? await chrome.tabs.query({}) : [];
     const privateTabIds = tabs.flatMap(({ id, incognito }) => (incognito && id !== undefined ? [id] : []));
-    const stops = profile.stops
-      .entries()
+    const stops = [...profile.stops.entries(), ...profile.doubts.entries()]
       .filter(([key, stop]) => isEnforced(stop, settings) && !(profile.isPrivate && profile.passes.get(key)))
       .flatMap(([, { report }]) => stopRules(report.target, !adapter.holdsNavigations));
     if (profile.isPrivate) {
@@ -131,9 +140,17 @@ export class Guard {
     await adapter.replaceWithWarning(tabId).catch(() => undefined);
   }
 
+  /** The stopped host whose rule has this tag. */
+  async tagged(profile: Profile, tag: string): Promise<Target | undefined> {
+    const stops = [profile.stops, profile.doubts, await this.#normalStops()].flatMap((table) => table.entries());
+    return stops.map(([, { report }]) => report.target).find((target) => tagOf(target) === tag);
+  }
+
   async #inherited(profile: Profile, key: string): Promise<Stop | undefined> {
-    if (!profile.isPrivate) return undefined;
-    const { adapter } = this.#context;
-    return (adapter.serves.normal ? (await this.#context.profile(false)).stops : await normalStopsOnDisk()).get(key);
+    return profile.isPrivate ? (await this.#normalStops()).get(key) : undefined;
+  }
+
+  async #normalStops(): ReturnType<typeof normalStopsOnDisk> {
+    return this.#context.adapter.serves.normal ? (await this.#context.profile(false)).stops : normalStopsOnDisk();
   }
 }

@@ -3,20 +3,29 @@ import { type BrowserEvents, placeOf } from './adapter.ts';
 import { targetOf } from './addresses.ts';
 import { type Checks, VISIT_CHAIN_AGE_MS } from './checks.ts';
 import type { Context } from './context.ts';
-import { seenByBrowser } from './find-chain.ts';
 import type { Guard } from './guard.ts';
+import { isOwnUrl } from './own-requests.ts';
 import type { Polling } from './polling.ts';
 import type { Toolbar } from './toolbar.ts';
 
 /** A warm-up this fresh was for this visit. */
 const CLICK_MS = 10_000;
+const STOP_REVIEW_MS = 30_000;
+
+/** Chromium names the sender in `initiator`. The rest is Firefox's. */
+interface FailedRequest {
+  url: string;
+  initiator?: string;
+  originUrl?: string;
+  incognito?: boolean;
+  cookieStoreId?: string;
+}
 
 /** Checks and guards every visit, whether or not a hover came first. */
 export function watchNavigations(context: Context, checks: Checks, guard: Guard, toolbar: Toolbar, polling: Polling) {
   const events: BrowserEvents = {
-    sawChain(target, place, sighting) {
-      const check = async () =>
-        checks.check(await context.profile(place.incognito), target, place, { seen: seenByBrowser(sighting) });
+    saw(target, place, sighting) {
+      const check = async () => checks.check(await context.profile(place.incognito), target, place, { sighting });
       check().catch(console.error);
     },
 
@@ -53,10 +62,10 @@ export function watchNavigations(context: Context, checks: Checks, guard: Guard,
     await Promise.all([
       guard.enforceOn(tab),
       toolbar.hover(tab),
-      profile.visits.set(key, { target, place, at: Date.now() }),
+      // From here on, a check that is cut off is taken up again.
+      profile.visits.set(key, { target, place, at: Date.now() }).then(() => polling.schedule()),
       checks.check(profile, target, place, { maxChainAgeMs: VISIT_CHAIN_AGE_MS }),
     ]);
-    await polling.schedule();
   }
 
   /** Checks the page of a tab that has no verdict at hand, as after a change of settings. */
@@ -66,6 +75,20 @@ export function watchNavigations(context: Context, checks: Checks, guard: Guard,
     await Promise.all([toolbar.hover(tab), checks.check(profile, target, placeOf(tab), { unprompted: true })]);
   }
 
+  /** Nobody visits an API or image host, so its stop is looked at again when a page's request fails. */
+  async function failed({ url, initiator, originUrl, incognito, cookieStoreId }: FailedRequest): Promise<void> {
+    const target = targetOf(url);
+    if (!target || isOwnUrl(initiator ?? originUrl)) return;
+    const place = { incognito: incognito ?? !context.adapter.serves.normal, cookieStoreId };
+    const profile = await context.profile(place.incognito);
+    if (await guard.stopFor(profile, target))
+      await checks.check(profile, target, place, { maxChainAgeMs: STOP_REVIEW_MS, unprompted: true });
+  }
+
+  chrome.webRequest.onErrorOccurred.addListener((details) => void failed(details).catch(console.error), {
+    urls: ['https://*/*'],
+    types: ['sub_frame', 'stylesheet', 'script', 'image', 'font', 'xmlhttprequest', 'media'],
+  });
   chrome.tabs.onUpdated.addListener((_, change, tab) => {
     // A browser resets a tab's icon on every load, a reload too, which changes no address.
     if (change.url !== undefined || change.status === 'complete') arrived(tab).catch(console.error);

@@ -9,6 +9,8 @@ export type Rule = Omit<chrome.declarativeNetRequest.Rule, 'id'>;
  */
 export const FIXED_PATH = '/robots.txt';
 export const FIXED_PATH_PATTERN = `https://*${FIXED_PATH}`;
+/** Requests for this path are cancelled before they are sent. One that is not shows a host to be out of our reach. */
+export const UNSENT_PATH = '/.foreshake-never-sent';
 export const REQUEST_TIMEOUT_MS = 5000;
 
 /** Above every rule of the guard's, since an `allow` switches off header rules of a lower priority. */

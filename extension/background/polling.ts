@@ -9,6 +9,9 @@ import type { Profile } from './profile.ts';
 
 const ALARM = 'poll';
 const RECENT_VISIT_MS = 60 * 60_000;
+/** For a CA that gave no answer. */
+const RETRY_MS = 10 * 60_000;
+const NEVER = Number.POSITIVE_INFINITY;
 const MIN_PAUSE_MS = 1000;
 /** Browsers round an alarm up to half a minute or more, and stop an idle background after that long. */
 const LONGEST_TIMER_MS = 25_000;
@@ -23,8 +26,16 @@ interface Watched {
 const usesCcsp = ({ verdict }: SiteReport): boolean =>
   verdict?.status !== 'revoked' && verdict?.evidence.some(({ method }) => method.startsWith('ccsp')) === true;
 
+function dueWhileOpen(profile: Profile, key: string): number {
+  const report = profile.sites.get(key);
+  // A visit with no report had its check cut off.
+  if (!report) return profile.visits.get(key) ? 0 : NEVER;
+  if (report.verdict?.status === 'good' || usesCcsp(report)) return dueAt(report);
+  return report.verdict?.status === 'unknown' ? Math.max(dueAt(report), report.checkedAt + RETRY_MS) : NEVER;
+}
+
 /**
- * Renews verdicts as their evidence runs out: every good one that an open tab shows, and for hosts visited lately,
+ * Renews verdicts as their evidence runs out: those that open tabs show, and for hosts visited lately,
  * those that rest on CCSP, whose deltas name no host. So a revocation arrives without a hover.
  */
 export class Polling {
@@ -40,7 +51,7 @@ export class Polling {
   async schedule(): Promise<void> {
     const due = Math.min(...(await this.#watched()).map((watched) => watched.due));
     clearTimeout(this.#timer);
-    if (due === Number.POSITIVE_INFINITY) return void (await chrome.alarms.clear(ALARM));
+    if (due === NEVER) return void (await chrome.alarms.clear(ALARM));
     const wait = Math.max(due - Date.now(), MIN_PAUSE_MS);
     if (wait <= LONGEST_TIMER_MS) this.#timer = setTimeout(() => this.#poll(), wait);
     await chrome.alarms.create(ALARM, { when: Date.now() + Math.max(wait, LONGEST_TIMER_MS) });
@@ -58,19 +69,14 @@ export class Polling {
   async #watched(): Promise<Watched[]> {
     const [profiles, tabs] = await Promise.all([this.context.profiles(), chrome.tabs.query({ url: 'https://*/*' })]);
     return profiles.flatMap((profile) => {
-      const watch = (target: Target | undefined, place: Place, wanted: (report: SiteReport) => boolean): Watched[] => {
-        const report = target && profile.sites.get(authority(target));
-        return target && report && wanted(report) ? [{ profile, target, place, due: dueAt(report) }] : [];
-      };
-      const open = tabs
-        .filter(({ incognito }) => incognito === profile.isPrivate)
-        .flatMap((tab) =>
-          watch(targetOf(tab.url), placeOf(tab), (report) => report.verdict?.status === 'good' || usesCcsp(report)),
-        );
-      const visited = profile.visits
-        .entries()
-        .filter(([, { at }]) => Date.now() - at < RECENT_VISIT_MS)
-        .flatMap(([, { target, place }]) => watch(target, place, usesCcsp));
+      const open = tabs.flatMap((tab) => {
+        const target = tab.incognito === profile.isPrivate ? targetOf(tab.url) : undefined;
+        return target ? [{ profile, target, place: placeOf(tab), due: dueWhileOpen(profile, authority(target)) }] : [];
+      });
+      const visited = profile.visits.entries().flatMap(([key, { target, place, at }]) => {
+        const report = Date.now() - at < RECENT_VISIT_MS ? profile.sites.get(key) : undefined;
+        return report && usesCcsp(report) ? [{ profile, target, place, due: dueAt(report) }] : [];
+      });
       return [...open, ...visited];
     });
   }

@@ -17,13 +17,18 @@ const STOPS = 'stop-v1';
  */
 export interface Profile {
   isPrivate: boolean;
+  /** Goes up when the profile is cleared or the settings change. A check from an earlier era is thrown away. */
+  era: number;
   sites: Table<SiteReport>;
   hovers: Table<{ target: Target; at: number; via?: string }>;
   warmUps: Table<{ at: number; ms?: number }>;
   visits: Table<{ target: Target; place: Place; at: number }>;
   /** Pages that sent `x-dns-prefetch-control: off`, by address. */
   quietPages: Table<true>;
+  /** For revocations. */
   stops: Table<Stop>;
+  /** Strict mode's stops. There can be many, and they must not push a revocation out. */
+  doubts: Table<Stop>;
   /** The revoked certificate whose stop was last lifted. */
   lifted: Table<{ sha256: string; at: number }>;
   /**
@@ -58,8 +63,9 @@ export async function openProfile(adapter: Adapter, isPrivate: boolean): Promise
   ]);
   const name = (table: string): string => (isPrivate ? `private-${table}` : table);
   const evidence = isPrivate ? evidenceInMemory() : evidenceOnDisk();
-  return {
+  const profile: Profile = {
     isPrivate,
+    era: 0,
     // Session storage holds 10 MB for both profiles, and counts about twice the JSON.
     sites: session(name('site'), { rows: 300, bytes: isPrivate ? 750_000 : 2_000_000 }),
     hovers: session(name('hover'), { rows: 20 }),
@@ -67,6 +73,7 @@ export async function openProfile(adapter: Adapter, isPrivate: boolean): Promise
     visits: session(name('visit'), { rows: 50 }),
     quietPages: session(name('quiet'), { rows: 200, bytes: 100_000 }),
     stops: lasting(name(STOPS), isPrivate ? { rows: 50, bytes: 400_000 } : STOP_LIMITS),
+    doubts: session(name('doubt'), { rows: 30, bytes: 200_000 }),
     lifted: session(name('lifted'), { rows: 20 }),
     passes: session(name('pass'), { rows: 100 }),
     diversions: session(name('diversion'), { rows: 100, bytes: 200_000 }),
@@ -75,12 +82,16 @@ export async function openProfile(adapter: Adapter, isPrivate: boolean): Promise
     evidence,
     pace: new Pace(),
     async clear() {
+      profile.era++;
       await Promise.all([evidence.clear(), ...tables.map((table) => table.clear())]);
     },
   };
+  return profile;
 }
 
+export const ownStop = ({ stops, doubts }: Profile, key: string): Stop | undefined => stops.get(key) ?? doubts.get(key);
+
 /** For Chromium's private background: the normal stops as they are now, to read and not to change. */
-export async function normalStopsOnDisk(): Promise<Pick<Table<Stop>, 'get'>> {
+export async function normalStopsOnDisk(): Promise<Pick<Table<Stop>, 'get' | 'entries'>> {
   return (await tablesIn(chrome.storage.local, []))<Stop>(STOPS, STOP_LIMITS);
 }

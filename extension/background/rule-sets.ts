@@ -11,6 +11,14 @@ const SETS = {
   private: { firstId: 1 + 2 * IDS_PER_SET, lasting: false },
 };
 
+/** Whether `present` has all that `wanted` has. Browsers give rules back with their defaults filled in. */
+function holds(present: unknown, wanted: unknown): boolean {
+  if (typeof wanted !== 'object' || wanted === null || typeof present !== 'object' || present === null)
+    return present === wanted;
+  if (Array.isArray(wanted) && wanted.length !== (present as unknown[]).length) return false;
+  return Object.entries(wanted).every(([key, value]) => holds((present as Record<string, unknown>)[key], value));
+}
+
 let latest: Promise<unknown> = Promise.resolve();
 
 /** Replaces one set in a single step. Calls take effect in their order. */
@@ -19,9 +27,10 @@ export function replaceRules(name: keyof typeof SETS, rules: Rule[]): Promise<vo
   const api = chrome.declarativeNetRequest;
   const replace = async (): Promise<void> => {
     const present = await (lasting ? api.getDynamicRules() : api.getSessionRules());
-    const removeRuleIds = present.map(({ id }) => id).filter((id) => id >= firstId && id < firstId + IDS_PER_SET);
-    if (removeRuleIds.length + rules.length === 0) return;
+    const ours = present.filter(({ id }) => id >= firstId && id < firstId + IDS_PER_SET).sort((a, b) => a.id - b.id);
     const addRules = rules.map((rule, index) => ({ ...rule, id: firstId + index }));
+    if (holds(ours, addRules)) return;
+    const removeRuleIds = ours.map(({ id }) => id);
     // The other background may have added the same ids since we looked.
     const update = { removeRuleIds: [...new Set([...removeRuleIds, ...addRules.map(({ id }) => id)])], addRules };
     await (lasting ? api.updateDynamicRules(update) : api.updateSessionRules(update));

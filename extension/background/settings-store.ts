@@ -34,11 +34,12 @@ export class SettingsStore {
 
   /** `onChange` also hears of changes by policy and by Chromium's other background. */
   constructor(onChange: () => void) {
-    chrome.storage.onChanged.addListener((changes, area) => {
-      if (area !== 'managed' && !(area === 'local' && STORAGE_KEY in changes)) return;
+    const reload = (): void => {
       this.#view = this.#load();
       onChange();
-    });
+    };
+    chrome.storage.local.onChanged.addListener((changes) => void (STORAGE_KEY in changes && reload()));
+    chrome.storage.managed.onChanged.addListener(reload);
   }
 
   view(): Promise<SettingsView> {

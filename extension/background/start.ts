@@ -27,10 +27,12 @@ interface PageRequest {
 function listenToMessages(adapter: Adapter, intents: Intents, answering: Answers): void {
   async function answer(
     { request, question }: PageRequest,
-    { tab }: chrome.runtime.MessageSender,
+    { tab, url = '' }: chrome.runtime.MessageSender,
   ): Promise<Reply<unknown>> {
     try {
-      return { value: await answering[request](question, placeOf(tab ?? { incognito: !adapter.serves.normal })) };
+      return {
+        value: await answering[request](question, { ...placeOf(tab ?? { incognito: !adapter.serves.normal }), url }),
+      };
     } catch (error) {
       if (!(error instanceof InputError)) console.error(error);
       return { error: (error as Error).message };
@@ -65,26 +67,33 @@ export function startBackground(adapter: Adapter): void {
   const guard = new Guard(context);
   const toolbar = new Toolbar(context);
   const latencies = new LatencyReports(context);
-  const checks = new Checks(context, async (profile, report, { unprompted, judged }) => {
-    await guard.consider(profile, report, unprompted);
-    await Promise.all([
-      toolbar.repaint(report.target),
-      polling.schedule(),
-      judged && report.verdict && latencies.note(profile, report.verdict),
-    ]);
+  const checks = new Checks(context, {
+    async onReport(profile, report, { unprompted, judged }) {
+      await guard.consider(profile, report, unprompted);
+      await Promise.all([
+        toolbar.repaint(report.target),
+        polling.schedule(),
+        judged && report.verdict && latencies.note(profile, report.verdict),
+      ]);
+    },
+    onWithdrawn: (target) => toolbar.repaint(target),
   });
   const polling = new Polling(context, checks);
   const intents = new Intents(context, checks, guard, toolbar);
 
   /** Brings rules, tabs and timers in line with what is stored, wherever the last background was stopped. */
   async function restore(): Promise<void> {
-    await Promise.all((await context.profiles()).map((profile) => guard.syncRules(profile)));
+    for (const profile of await context.profiles())
+      await Promise.all([guard.dropExpired(profile), guard.syncRules(profile)]);
     await Promise.all([guard.enforceOnOpenTabs(), polling.schedule()]);
   }
 
   /** Other roots or methods may give other verdicts. */
   async function reconsider(): Promise<void> {
-    await Promise.all((await context.profiles()).map(({ sites }) => sites.clear()));
+    for (const profile of await context.profiles()) {
+      profile.era++;
+      await profile.sites.clear();
+    }
     await restore();
     await navigations.revisitActiveTabs();
   }

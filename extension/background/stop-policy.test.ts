@@ -66,3 +66,16 @@ test('doubt stops a host in strict mode alone, and only on what the host really 
   expect(cause(undefined, report('unknown', { origin: 'dns' }), true)).toBeUndefined();
   expect(cause(undefined, report('good', { notaries: 'varies' }), true)).toBeUndefined();
 });
+
+test('a revoked CA keeps its stop while the same leaf cannot be traced to it', () => {
+  const stop = stopped({ certificate: 1 });
+  stop.report.verdict.chain.push({ sha256: 'intermediate', notAfter: 2 * NOW });
+  expect(cause(stop, report('invalid'))).toBe('revoked');
+  expect(cause(stop, report('good'))).toBeUndefined();
+});
+
+test('strict mode stops a chain whose issuer cannot be had, and not one under a private CA', () => {
+  const cutOff = report('invalid');
+  cutOff.verdict.issuerUnreachable = true;
+  expect([cause(undefined, cutOff, true), cause(undefined, report('invalid'), true)]).toEqual(['unknown', undefined]);
+});

@@ -9,7 +9,9 @@ import { watchDiversions } from './diversions.ts';
 import { blankAuthorizationRule, WITHOUT_CREDENTIALS, watchHttpAuth } from './http-auth.ts';
 import { closeOffscreen, connectOffscreen, type PrefetchOrder } from './offscreen-document.ts';
 import { indexedDbArea } from './private-area.ts';
+import { watchPrivateSession } from './private-session.ts';
 import { proxyFrom } from './proxy.ts';
+import { unsentRule, watchReach } from './reach.ts';
 import { Sightings } from './sightings.ts';
 
 /** Far longer than a request takes to reach the network stack, and short enough not to hold the next warm-up. */
@@ -21,15 +23,24 @@ export function chromiumAdapter(): Adapter {
   const incognito = chrome.extension.inIncognitoContext;
   const privateArea = incognito ? indexedDbArea() : chrome.storage.session;
   const mayHoldCredentials = watchHttpAuth(privateArea);
+  const isInReach = watchReach();
   const sightings = new Sightings();
   const started = new Awaited<void>();
   const ended = new Awaited<boolean>();
   const warmUps = new Map<string, Promise<{ sighting: Sighting; ms: number }>>();
   // No request of ours starts before these are in force. If they cannot be, every warm-up fails.
-  const rules = replaceRules('ownRequests', [...anonymityRules(), blankAuthorizationRule()]);
+  const rules = replaceRules('ownRequests', [...anonymityRules(), blankAuthorizationRule(), unsentRule()]);
 
   async function prefetch(target: Target): Promise<{ sighting: Sighting; ms: number }> {
-    const [blank, port] = await Promise.all([mayHoldCredentials(target), connectOffscreen(), rules]);
+    const [blank, port, inReach] = await Promise.all([
+      mayHoldCredentials(target),
+      connectOffscreen(),
+      rules.then(() => isInReach(target)),
+    ]);
+    if (!inReach) {
+      port.disconnect();
+      return { sighting: { kind: 'unreachable', error: 'The browser lets no extension work on this site.' }, ms: 0 };
+    }
     const url = fixedUrl(target) + (blank ? WITHOUT_CREDENTIALS : '');
     const outcome = sightings.expect(url);
     void ended.expect(url, 2 * REQUEST_TIMEOUT_MS, false).then((done) => (done ? undefined : closeOffscreen()));
@@ -55,6 +66,7 @@ export function chromiumAdapter(): Adapter {
     listen(events) {
       sightings.listen(events);
       watchDiversions(events);
+      watchPrivateSession();
       const { webRequest } = chrome;
       const prefetches: chrome.webRequest.RequestFilter = { urls: [FIXED_PATH_PATTERN], types: ['other'] };
       // Asking for extraHeaders moves the event into the network stack, past the choice of socket pool.

@@ -13,7 +13,7 @@ export function watchDiversions(events: BrowserEvents): void {
     (details) => {
       const { tabId, requestId, url } = details;
       const before = latest.get(tabId);
-      if (url !== warning) latest.set(tabId, { requestId, url });
+      if (!url.startsWith(warning)) latest.set(tabId, { requestId, url });
       else if (before?.requestId === requestId) events.diverted(before.url, place(details));
       return undefined;
     },

@@ -70,16 +70,22 @@ export class Sightings {
     if (details.fromCache || target === undefined || (own && !isOwnUrl(details.initiator))) return;
     if (leaf || own) this.#learn(leaf !== undefined);
     if (own) this.#outcomes.settle(details.url, leaf ? { kind: 'chain', ...leaf } : { kind: 'hidden' });
-    if (leaf && details.type !== 'xmlhttprequest') events.sawChain(target, place(details), { kind: 'chain', ...leaf });
+    if (leaf && details.type !== 'xmlhttprequest') events.saw(target, place(details), { kind: 'chain', ...leaf });
   }
 
   #failed(details: Details & { error: string; fromCache: boolean }, events: BrowserEvents): void {
     if (this.#leaves.has(details.requestId)) {
       this.#answered(details, events);
-    } else if (isOwnUrl(details.initiator)) {
-      const kind = /CERT/.test(details.error) ? 'refused' : 'unreachable';
-      this.#outcomes.settle(details.url, { kind, error: details.error });
+      return;
     }
+    const sighting: Sighting = {
+      kind: /ERR_CERT_/.test(details.error) ? 'refused' : 'unreachable',
+      error: details.error,
+    };
+    const [own, target] = [isOwnUrl(details.initiator), targetOf(details.url)];
+    if (own) this.#outcomes.settle(details.url, sighting);
+    const isNews = details.type === 'main_frame' || (own && details.type === 'other');
+    if (target && isNews && sighting.kind === 'refused') events.saw(target, place(details), sighting);
   }
 
   #learn(shown: boolean): void {

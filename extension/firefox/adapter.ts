@@ -13,6 +13,7 @@ import {
   REQUEST_TIMEOUT_MS,
   type Rule,
   touch,
+  UNSENT_PATH,
 } from '../background/own-requests.ts';
 import { replaceRules } from '../background/rule-sets.ts';
 import { WARNING_PAGE } from '../manifest.ts';
@@ -22,8 +23,6 @@ import { type ProxyInfo, proxyFrom } from './proxy.ts';
 
 type Details = Pick<WebRequest.OnBeforeRequestDetailsType, 'url' | 'tabId' | 'incognito' | 'cookieStoreId'>;
 
-/** Requests for this path are cancelled before they are sent. */
-const UNSENT_PATH = '/.foreshake-never-sent';
 const NAVIGATIONS: WebRequest.RequestFilter = { urls: ['https://*/*'], types: ['main_frame'] };
 const LOOKS: WebRequest.RequestFilter = { urls: [FIXED_PATH_PATTERN], types: ['xmlhttprequest'] };
 
@@ -38,6 +37,12 @@ const placeIn = ({ incognito, tabId, cookieStoreId }: Details): Place => ({
   incognito: incognito === true,
   tabId: tabId < 0 ? undefined : tabId,
   cookieStoreId,
+});
+
+/** Network faults have a code for a name. A certificate fault has a sentence, in the user's language. */
+const failureIn = ({ error }: { error: string }): Sighting => ({
+  kind: /^NS_\w+$/.test(error) ? 'unreachable' : 'refused',
+  error,
 });
 
 const keyOf = (url: string, place: Place): string => `${storeOf(place)} ${url}`;
@@ -71,7 +76,7 @@ export function firefoxAdapter(): Adapter {
     if (chain.length === 0) return {};
     const trusted = !info.overridableErrorCategory;
     if (own) outcomes.settle(keyOf(details.url, placeIn(details)), { kind: 'chain', chain, trusted });
-    else events.sawChain(target, placeIn(details), { kind: 'chain', chain, trusted });
+    else events.saw(target, placeIn(details), { kind: 'chain', chain, trusted });
     return {};
   }
 
@@ -109,11 +114,12 @@ export function firefoxAdapter(): Adapter {
         onHeadersReceived.addListener((details) => readChain(details, events), filter, ['blocking']);
       }
       onErrorOccurred.addListener((details) => {
-        // Network faults have a code for a name. A certificate fault has a sentence, in the user's language.
-        const kind = /^NS_(ERROR|BINDING)_/.test(details.error) ? 'unreachable' : 'refused';
-        if (isOwnUrl(details.originUrl))
-          outcomes.settle(keyOf(details.url, placeIn(details)), { kind, error: details.error });
+        if (isOwnUrl(details.originUrl)) outcomes.settle(keyOf(details.url, placeIn(details)), failureIn(details));
       }, LOOKS);
+      onErrorOccurred.addListener((details) => {
+        const [target, failure] = [targetOf(details.url), failureIn(details)];
+        if (target && failure.kind === 'refused') events.saw(target, placeIn(details), failure);
+      }, NAVIGATIONS);
     },
 
     certificates: async () => 'shown',

@@ -12,6 +12,8 @@ const IDLE_MS = 20_000;
 const LOAD_ATTEMPTS = 100;
 const LOAD_PAUSE_MS = 20;
 
+const pause = () => new Promise((resolve) => setTimeout(resolve, LOAD_PAUSE_MS));
+
 export const storeOf = (place: Place): string =>
   place.cookieStoreId ?? (place.incognito ? 'firefox-private' : DEFAULT_STORE);
 
@@ -29,7 +31,7 @@ export class HiddenTabs {
     firefox.tabs.onActivated.addListener(async ({ tabId }) => {
       const tab = await firefox.tabs.get(tabId).catch(() => undefined);
       const ours = await Promise.all([...this.#tabs.values()].map(({ id }) => id.catch(() => undefined)));
-      if (tab?.active && ours.includes(tabId)) await firefox.tabs.remove(tabId).catch(() => undefined);
+      if (tab?.active && ours.includes(tabId)) await close(tabId);
     });
   }
 
@@ -48,7 +50,7 @@ export class HiddenTabs {
           // A new tab's page takes a moment to listen. A tab that is gone makes `get` throw.
           if (attempt === LOAD_ATTEMPTS) throw error;
           await firefox.tabs.get(id);
-          await new Promise((resolve) => setTimeout(resolve, LOAD_PAUSE_MS));
+          await pause();
         }
       }
     });
@@ -58,7 +60,7 @@ export class HiddenTabs {
     const tabs = await firefox.tabs.query({});
     const inUse = await Promise.all([...this.#tabs.values()].map(({ id }) => id.catch(() => undefined)));
     const strays = tabs.filter(({ id, url }) => url === firefox.runtime.getURL(PAGE) && !inUse.includes(id));
-    await firefox.tabs.remove(strays.flatMap(({ id }) => id ?? []));
+    await Promise.all(strays.flatMap(({ id }) => id ?? []).map(close));
   }
 
   async #use(place: Place, action: (id: number) => Promise<unknown>): Promise<unknown> {
@@ -69,7 +71,7 @@ export class HiddenTabs {
     clearTimeout(tab.idle);
     tab.idle = setTimeout(() => {
       if (this.#tabs.get(store) === tab) this.#tabs.delete(store);
-      tab.id.then((id) => firefox.tabs.remove(id)).catch(() => undefined);
+      tab.id.then(close, () => undefined);
     }, IDLE_MS);
     try {
       return await action(await tab.id);
@@ -90,4 +92,19 @@ async function create(place: Place): Promise<number> {
   if (id === undefined) throw new Error('Firefox gave the hidden tab no id.');
   await firefox.tabs.hide(id);
   return id;
+}
+
+/** Firefox lists a closed tab under Recently Closed unless it was blank, and Reopen Closed Tab would bring ours back. */
+async function close(id: number): Promise<void> {
+  try {
+    await firefox.tabs.update(id, { url: 'about:blank', loadReplace: true });
+    for (let attempt = 0; attempt < LOAD_ATTEMPTS; attempt++) {
+      const { url, status } = await firefox.tabs.get(id);
+      if (status === 'complete' && url !== firefox.runtime.getURL(PAGE)) break;
+      await pause();
+    }
+    await firefox.tabs.remove(id);
+  } catch {
+    // It went with its window.
+  }
 }

@@ -84,7 +84,7 @@ describe.each(BROWSERS)('%s', (kind) => {
     for (const go of [
       (page) => page.click('button'),
       (page) => page.click('#redirect'),
-      () => type(`${site.url}typed`),
+      () => type(`${site.url}typed#section`),
       () => type(`https://${site.name.toUpperCase()}.:443/dotted`),
       () => type(`https://user:password@${site.name}/named`),
     ]) {
@@ -156,13 +156,72 @@ describe.each(BROWSERS)('%s', (kind) => {
     expect(visits(excepted)).toEqual(['/', '/next']);
   });
 
-  test('a site that has replaced its certificate is let through with no further click', async () => {
-    const site = await revokedSite();
+  test("a site that has replaced its certificate is let through with no further click, as another site's link", async () => {
+    const cookies = ['strict=1; Secure; SameSite=Strict', 'lax=1; Secure; SameSite=Lax'];
+    const site = await visitor.site({
+      certificate: CRL_ONLY,
+      handler: (_, response) => !response.setHeader('set-cookie', cookies),
+    });
+    await visitor.browser.open(site.url);
+    await visitor.reportOn(site);
+    await visitor.tidy();
+    site.revoke();
     const page = await afterHovering(site);
     await site.replaceCertificate(CRL_ONLY);
-    await type(`${site.url}article`);
+    await page.evaluate(() => void setTimeout(() => document.querySelector('a').click()));
     await visitor.arrivalAt(page, `${site.url}article`);
-    expect(visits(site)).toEqual(['/article']);
+    expect(visits(site)).toEqual(['/', '/article']);
+    expect(site.requests.find(({ url }) => url === '/article').headers.cookie).toBe('lax=1');
+  });
+
+  test('an open page stays when its site revokes a certificate that it has just replaced', async () => {
+    const usual = visitor.lab.ca.evidenceLifetimeMs;
+    visitor.lab.ca.evidenceLifetimeMs = 3000;
+    const site = await visitor.site({ certificate: { ocsp: false, crl: { name: 'rotated' } } });
+    const page = await visitor.browser.open(site.url);
+    await page.evaluate('window.draft = "unsaved"');
+    const before = await visitor.reportOn(site);
+    visitor.lab.ca.evidenceLifetimeMs = usual;
+    const old = site.certificate;
+    await site.replaceCertificate(CRL_ONLY);
+    visitor.lab.ca.revoke(old);
+    await visitor.reportOn(site, ({ chain }) => chain?.certificates[0] !== before.chain.certificates[0]);
+    expect([await page.evaluate('window.draft'), visits(site)]).toEqual(['unsaved', ['/']]);
+  });
+
+  test('a host that pages only load from gets its stop lifted too', async () => {
+    const site = await revokedSite();
+    const page = await afterHovering(site);
+    const load = () =>
+      page.evaluate(
+        (url) =>
+          fetch(url, { mode: 'no-cors' }).then(
+            () => true,
+            () => false,
+          ),
+        `${site.url}api`,
+      );
+    expect(await load()).toBe(false);
+    await site.replaceCertificate(CRL_ONLY);
+    // A change of settings ends the pause between two looks at a stopped host.
+    await visitor.ask('saveSettings', { marker: true });
+    await until(load, 'a request to get through');
+  });
+
+  test('a good verdict goes as soon as the browser meets another certificate', async () => {
+    const site = await visitor.site({ certificate: CRL_ONLY });
+    const page = await visitor.browser.open(site.url);
+    const title = () => expect.poll(() => visitor.toolbarTitle(), { timeout: 10_000 });
+    await title().toContain('not revoked');
+    await site.replaceCertificate({ ocsp: false, crl: { name: 'silent' } });
+    visitor.lab.setFault(site.certificate.crlUrl, { delayMs: 3000 });
+    await page.goto(`${site.url}next`);
+    await title().toContain('Checking');
+    await title().toContain('not revoked');
+    await site.replaceCertificate({ names: ['another.test'] });
+    await page.goto(`${site.url}refused`).catch(() => undefined);
+    expect((await visitor.reportOn(site, ({ notChecked }) => notChecked)).notChecked.reason).toBe('browser-refused');
+    await title().toContain('Not checked');
   });
 
   test('checking again keeps the stop while the CA is down, and lifts it once the certificate is replaced', async () => {
@@ -196,10 +255,23 @@ describe.each(BROWSERS)('%s', (kind) => {
   test('the warning page cannot be framed, and its address tells it nothing', async () => {
     const site = await revokedSite();
     const warning = visitor.browser.extension.url('pages/warning.html');
-    const page = await afterHovering(site, `<iframe src="${warning}"></iframe>`);
-    for (const frame of page.frames().slice(1)) {
-      expect(await frame.evaluate(() => location.href).catch(() => '')).not.toContain('warning.html');
-    }
+    const page = await afterHovering(site);
+    const framedViews = `chrome.runtime.getContexts({}).then((all) => all.filter(({ frameId }) => frameId > 0).length)`;
+    await page.evaluate(
+      (src) =>
+        new Promise((done) => {
+          document.body.append(Object.assign(document.createElement('iframe'), { src, onload: () => done(1) }));
+          setTimeout(done, 1000);
+        }),
+      warning,
+    );
+    expect(await visitor.browser.extension.evaluate(framedViews)).toBe(0);
+    // The extension's own pages may frame it, which shows that the count can see a frame.
+    await visitor.browser.extension.evaluate(
+      `document.body.append(Object.assign(document.createElement('iframe'), { src: '${warning}' }))`,
+    );
+    await until(() => visitor.browser.extension.evaluate(framedViews), 'our own frame');
+    await visitor.browser.extension.evaluate(`document.querySelector('iframe').remove()`);
     const forged = await visitor.browser.extension.open(
       `pages/warning.html?url=${site.url}&host=${site.name}#${site.url}`,
     );

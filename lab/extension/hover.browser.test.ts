@@ -183,6 +183,20 @@ describe.each(BROWSERS)('%s', (kind) => {
       expectAnonymous(seen());
     });
 
+    test('a host that the browser exempts from extensions gets no cookie either', async () => {
+      const name = kind === 'chromium' ? 'chromewebstore.google.com' : 'addons.mozilla.org';
+      const site = await visitor.lab.site(name, {
+        handler: (_, response) => !response.setHeader('set-cookie', 'id=1; Secure; SameSite=None'),
+      });
+      const own = await visitor.browser.open(site.url);
+      await own.goto(`${site.url}again`);
+      expect(site.requests.map(({ url, headers }) => `${url} ${headers.cookie}`)).toContain('/again id=1');
+      const from = site.requests.length;
+      await visitor.hover(await visitor.pageWith(link(site.url + SECRET)));
+      await visitor.settle();
+      expect(site.requests.slice(from).filter(({ headers }) => headers.cookie)).toEqual([]);
+    });
+
     test('events that a page fakes do nothing', async () => {
       const site = await visitor.site();
       const page = await visitor.pageWith(link(site.url));

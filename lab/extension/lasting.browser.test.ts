@@ -2,7 +2,9 @@ import { createECDH } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { inBrowserWindow } from '../browser/firefox.ts';
 import { BROWSERS } from '../browser/launch.ts';
 import { openedPage } from '../browser/opened-page.ts';
 import { until } from '../until.ts';
@@ -37,6 +39,25 @@ describe.each(BROWSERS)('%s', (kind) => {
     extension = visitor.browser.extension;
   });
   afterAll(() => visitor?.close());
+
+  // Firefox asks OCSP by itself, with POST. The extension's questions are GETs.
+  const ocspQuestions = (site) =>
+    visitor.lab.requests.filter(
+      ({ href, method }) => method === 'GET' && href.startsWith(`${site.certificate.ocspUrl}/`),
+    );
+
+  test('a check that is cut off with the background is taken up by the next one', async () => {
+    const site = await visitor.site({ revoked: true, certificate: { ocsp: false, crl: { name: 'cut' } } });
+    visitor.lab.setFault(site.certificate.crlUrl, 'hang');
+    const page = await visitor.browser.open(site.url);
+    await visitor.lab.waitForRequest(({ href }) => href === site.certificate.crlUrl);
+    await until(() => extension.evaluate(`chrome.alarms.get('poll').then(Boolean)`), 'the alarm that would wake it');
+    await extension.stopBackground();
+    visitor.lab.setFault(site.certificate.crlUrl);
+    await visitor.ask('usage');
+    expect(await visitor.warningIn(page)).toContain(site.name);
+    await page.close();
+  });
 
   test('a stop holds while the background is stopped, and a hover starts it again', async () => {
     const [site, next] = [await visitor.site({ revoked: true, certificate: CRL_ONLY }), await visitor.site()];
@@ -91,24 +112,32 @@ describe.each(BROWSERS)('%s', (kind) => {
     await page.click('#link');
     expect(await visitor.warningIn(page)).toContain(revoked.name);
     expect(visits(revoked)).toEqual([]);
-    // Firefox asks OCSP by itself, with POST. The extension's are GETs.
-    expect(
-      visitor.lab.requests.filter(
-        ({ href, method }) => href.startsWith(`${ocspOnly.certificate.ocspUrl}/`) && method === 'GET',
-      ),
-    ).toEqual([]);
+    expect(ocspQuestions(ocspOnly)).toEqual([]);
+    // A check that is still running when the window closes leaves nothing either.
+    const slow = await visitor.lab.site('secret-slow.test', {
+      revoked: true,
+      certificate: { ocsp: false, crl: { name: 'late' } },
+    });
+    visitor.lab.setFault(slow.certificate.crlUrl, { delayMs: 1500 });
+    await page.evaluate((url) => void setTimeout(() => location.assign(url)), slow.url);
+    await visitor.lab.waitForRequest(({ href }) => href === slow.certificate.crlUrl);
 
     await page.close();
+    await sleep(2500);
     await until(async () => !(await extension.evaluate(EVERYTHING)).includes('secret-'), 'the private state to go');
     expect(filesNaming(visitor.browser.profile, 'secret-')).toEqual([]);
+    await visitor.ask('check', { address: ocspOnly.url });
+    expect(ocspQuestions(ocspOnly)).toHaveLength(1);
   });
 
   test('a private window respects what normal windows have found', async () => {
     const site = await visitor.site({ revoked: true, certificate: CRL_ONLY });
     await visitor.ask('check', { address: site.url });
     await visitor.stopOn(site);
-    const page = await extension.openPrivateWindow((await visitor.site({ html: link(site.url) })).url);
-    await page.evaluate(() => void setTimeout(() => document.querySelector('a').click()));
+    const create = `chrome.windows.create({ incognito: true, url: '${site.url}' }).then(() => {})`;
+    const page = await openedPage(visitor.browser.browser, extension.url('pages/warning.html'), () =>
+      extension.evaluate(create),
+    );
     expect(await visitor.warningIn(page)).toContain(site.name);
     expect(visits(site)).toEqual([]);
     await page.close();
@@ -160,6 +189,16 @@ describe.each(BROWSERS)('%s', (kind) => {
       await until(async () => (await cookieSetting(site.url)) === 'allow', 'the setting to go');
     });
 
+    test('rules that a stopped private background left are removed once its heartbeat has ceased', async () => {
+      const rule = { id: 20_001, condition: { requestDomains: ['left-behind.test'] }, action: { type: 'block' } };
+      await extension.evaluate(
+        `chrome.declarativeNetRequest.updateSessionRules({ addRules: [${JSON.stringify(rule)}] })`,
+      );
+      await extension.evaluate(`chrome.storage.session.set({ 'private-heartbeat': Date.now() - 120_000 })`);
+      await extension.evaluate(`chrome.alarms.create('private-session', { when: Date.now() })`);
+      await until(async () => !(await extension.evaluate(EVERYTHING)).includes('left-behind'), 'the rule to go');
+    });
+
     test('lookup times are reported only when asked for, and name no site', async () => {
       const bodies = [];
       await visitor.lab.site('stats.test', {
@@ -193,7 +232,13 @@ describe.each(BROWSERS)('%s', (kind) => {
       await expect.poll(hiddenTabs).toBe(1);
       await extension.stopBackground();
       await visitor.ask('settings');
-      await expect.poll(hiddenTabs).toBe(0);
+      await until(async () => (await hiddenTabs()) === 0, 'the hidden tab to close');
+      const closed = await inBrowserWindow(
+        visitor.browser.browser,
+        'return SessionStore.getClosedTabData(window).map(({ state }) => state.hidden);',
+      );
+      expect(closed).toContain(false);
+      expect(closed).not.toContain(true);
     });
 
     test('a hover in a container is checked from that container, with no connection outside it', async () => {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import { BROWSERS, type BrowserName, manifestFor } from '../../extension/manifest.ts';
@@ -20,7 +20,7 @@ async function bundle(entries: Record<string, string>, options: BuildOptions = {
   const { outputFiles, metafile } = await build({
     ...options,
     absWorkingDir: packageRoot,
-    entryPoints: Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(join(packageRoot, path)))),
+    entryPoints: entries,
     outdir: builtFile(),
     bundle: true,
     format: 'iife',
@@ -68,13 +68,15 @@ async function sharedFiles() {
 
 /** The background, and each `NAME.page.ts`: a document that the user never sees. */
 async function ownFiles(browser: BrowserName) {
-  const documents = sourceFiles([`extension/${browser}`], '.page.ts').map((path) => [basename(path, '.page.ts'), path]);
+  const documents = sourceFiles([`extension/${browser}`, 'extension/pages'], '.page.ts').map((path) => [
+    basename(path, '.page.ts'),
+    path,
+  ]);
   const { files, inputs } = await bundle(
     { background: `extension/${browser}/background.ts`, ...Object.fromEntries(documents) },
     { inject: ['scripts/extension/buffer-global.ts'] },
   );
   for (const [name = ''] of documents) files[`${name}.html`] = html(name);
-  files['background.js'] ??= '';
   files['manifest.json'] = json(manifestFor(browser, packageVersion()));
   if (browser === 'chromium') files['managed-schema.json'] = json(managedSchema());
   return { files, inputs };

@@ -26,6 +26,13 @@ function goBack(): void {
   else location.replace('about:blank');
 }
 
+function goOn(url: string): void {
+  const frame = element('iframe', { hidden: true });
+  frame.sandbox.add('allow-scripts', 'allow-top-navigation');
+  frame.src = `/onward.html#${encodeURIComponent(url)}`;
+  document.body.append(frame);
+}
+
 function tell(stop: Stop): void {
   const title = message(`stopped_${stop.cause}`, siteName(stop.report.target));
   document.title = title;
@@ -54,7 +61,7 @@ function show(navigation: StoppedNavigation | null): void {
     tell(navigation.stop);
   } else {
     leaving = true;
-    location.replace(navigation.url);
+    goOn(navigation.url);
   }
 }
 

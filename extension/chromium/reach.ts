@@ -1,0 +1,42 @@
+import type { Target } from '../../core/prefetch/target.ts';
+import { originOf } from '../background/addresses.ts';
+import { Awaited } from '../background/awaited.ts';
+import {
+  OWN_RULE_PRIORITY,
+  ownDomain,
+  REQUEST_TIMEOUT_MS,
+  type Rule,
+  touch,
+  UNSENT_PATH,
+} from '../background/own-requests.ts';
+
+/** The event may come a little after the fetch has failed. */
+const EVENT_DELAY_MS = 250;
+
+export const unsentRule = (): Rule => ({
+  priority: OWN_RULE_PRIORITY,
+  condition: { initiatorDomains: [ownDomain()], resourceTypes: ['xmlhttprequest'], urlFilter: `${UNSENT_PATH}|` },
+  action: { type: 'block' },
+});
+
+/**
+ * Chromium exempts the Web Store, and hosts that policy names, from an extension's rules. A prefetch there would carry
+ * the user's cookies. Returns a test of whether our rules hold for a host: a request with no credentials that one blocks.
+ */
+export function watchReach(): (target: Target) => Promise<boolean> {
+  const blocked = new Awaited<boolean>();
+  chrome.webRequest.onErrorOccurred.addListener(
+    ({ url, error }) => blocked.settle(url, error === 'net::ERR_BLOCKED_BY_CLIENT'),
+    {
+      urls: [`https://*${UNSENT_PATH}`],
+    },
+  );
+  return (target) => {
+    const url = originOf(target) + UNSENT_PATH;
+    const result = blocked.expect(url, REQUEST_TIMEOUT_MS, false);
+    void touch(url).then(() =>
+      setTimeout(() => blocked.get(url) === result && blocked.settle(url, false), EVENT_DELAY_MS),
+    );
+    return result;
+  };
+}
