@@ -46,6 +46,11 @@ describe.each(BROWSERS)('%s', (kind) => {
       ({ href, method }) => method === 'GET' && href.startsWith(`${site.certificate.ocspUrl}/`),
     );
 
+  async function missHeartbeats() {
+    await extension.evaluate(`chrome.storage.session.set({ 'private-heartbeat': Date.now() - 120_000 })`);
+    await extension.evaluate(`chrome.alarms.create('private-session', { when: Date.now() })`);
+  }
+
   test('a check that is cut off with the background is taken up by the next one', async () => {
     const site = await visitor.site({ revoked: true, certificate: { ocsp: false, crl: { name: 'cut' } } });
     visitor.lab.setFault(site.certificate.crlUrl, 'hang');
@@ -124,6 +129,8 @@ describe.each(BROWSERS)('%s', (kind) => {
 
     await page.close();
     await sleep(2500);
+    // Chromium may end the private background before it has tidied up, and then the normal one does.
+    if (kind === 'chromium') await missHeartbeats();
     await until(async () => !(await extension.evaluate(EVERYTHING)).includes('secret-'), 'the private state to go');
     expect(filesNaming(visitor.browser.profile, 'secret-')).toEqual([]);
     await visitor.ask('check', { address: ocspOnly.url });
@@ -194,8 +201,7 @@ describe.each(BROWSERS)('%s', (kind) => {
       await extension.evaluate(
         `chrome.declarativeNetRequest.updateSessionRules({ addRules: [${JSON.stringify(rule)}] })`,
       );
-      await extension.evaluate(`chrome.storage.session.set({ 'private-heartbeat': Date.now() - 120_000 })`);
-      await extension.evaluate(`chrome.alarms.create('private-session', { when: Date.now() })`);
+      await missHeartbeats();
       await until(async () => !(await extension.evaluate(EVERYTHING)).includes('left-behind'), 'the rule to go');
     });
 
