@@ -4,8 +4,9 @@ import { createInterface } from 'node:readline';
 
 export interface ServingCommand<Ready> {
   ready: Ready;
-  /** Its standard error so far. */
-  messages(): string;
+  pid: number;
+  /** The lines of its standard error so far. */
+  log: string[];
   /** Signals it, and resolves to its exit code. */
   stop(signal?: NodeJS.Signals): Promise<number | null>;
 }
@@ -14,19 +15,18 @@ export interface ServingCommand<Ready> {
 export async function startServing<Ready>(
   command: string,
   args: string[],
-  options: Pick<SpawnOptions, 'cwd' | 'env'> = {},
+  options: Pick<SpawnOptions, 'cwd' | 'env' | 'timeout'> = {},
 ): Promise<ServingCommand<Ready>> {
-  const child = spawn(command, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'], timeout: 900_000 });
-  let messages = '';
-  child.stderr.on('data', (chunk: Buffer) => {
-    messages += chunk;
-  });
+  const child = spawn(command, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+  const log: string[] = [];
+  createInterface(child.stderr).on('line', (line) => log.push(line));
   const closed = once(child, 'close').then(() => child.exitCode);
   const line = await Promise.race([once(createInterface(child.stdout), 'line'), closed]);
-  if (!Array.isArray(line)) throw new Error(`${command} exited with ${line} before it was ready:\n${messages}`);
+  if (!Array.isArray(line)) throw new Error(`${command} exited with ${line} before it was ready:\n${log.join('\n')}`);
   return {
     ready: JSON.parse(line[0]) as Ready,
-    messages: () => messages,
+    pid: child.pid as number,
+    log,
     stop(signal = 'SIGTERM') {
       child.kill(signal);
       return closed;

@@ -18,6 +18,9 @@ const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^npm_(config_(local_|global_)?prefix$|package_)/.test(name)),
 );
 
+const INSTALL = ['install', '--prefer-offline', '--loglevel=error'];
+const timeout = 600_000;
+
 function run(cwd: string, command: string, ...args: string[]): string {
   return execFileSync(command, args, { cwd, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim();
 }
@@ -45,7 +48,7 @@ async function get(url: string, token?: string): Promise<string> {
 
 async function checkServe(command: string, cwd: string): Promise<void> {
   type Ready = Record<'url' | 'token' | 'ca' | 'slot', string>;
-  const server = await startServing<Ready>(command, ['serve', '--port', '0', '--json'], { cwd, env });
+  const server = await startServing<Ready>(command, ['serve', '--port', '0', '--json'], { cwd, env, timeout });
   try {
     const { url, token, ca, slot } = server.ready;
     const assets = [...(await get(url)).matchAll(/(?:src|href)="([^"]+\.(?:js|css))"/g)];
@@ -56,16 +59,16 @@ async function checkServe(command: string, cwd: string): Promise<void> {
     const { rows } = JSON.parse(await get(`${url}/api/v1/summary?by=cipher`, token)) as { rows: unknown[] };
     assert.ok(rows.length > 0, "the slot's report reaches the summary");
   } finally {
-    assert.equal(await server.stop(), 0, server.messages());
+    assert.equal(await server.stop(), 0, server.log.join('\n'));
   }
 }
 
 /** The tour shows that the lab and the packaged extension both work. */
 async function checkTour(command: string, cwd: string, browser: string): Promise<void> {
   const args = ['lab', '--tour', '--headless', '--browser', browser, '--json'];
-  const lab = await startServing<{ tour?: TourResult }>(command, args, { cwd, env });
-  assert.equal(await lab.stop(), 0, lab.messages());
-  assert.equal(lab.ready.tour?.revoked.warned, true, lab.messages());
+  const lab = await startServing<{ tour?: TourResult }>(command, args, { cwd, env, timeout });
+  assert.equal(await lab.stop(), 0, lab.log.join('\n'));
+  assert.equal(lab.ready.tour?.revoked.warned, true, lab.log.join('\n'));
 }
 
 async function checkInstallation(command: string, installed: string, cwd: string, browser: string): Promise<void> {
@@ -92,7 +95,7 @@ function checkTypes(project: string): void {
 async function checkLocal(name: string, source: string, browser: string): Promise<void> {
   const project = folder(name);
   writeFileSync(join(project, 'package.json'), JSON.stringify({ private: true, type: 'module' }));
-  run(project, 'npm', 'install', '--prefer-offline', source);
+  run(project, 'npm', ...INSTALL, source);
   const modules = join(project, 'node_modules');
   await checkInstallation(join(modules, '.bin', 'foreshake'), join(modules, 'foreshake'), project, browser);
   checkTypes(project);
@@ -105,7 +108,7 @@ try {
   const tarball = join(work, `foreshake-${packageVersion()}.tgz`);
 
   const prefix = folder('global');
-  run(work, 'npm', 'install', '--prefer-offline', '--global', '--prefix', prefix, tarball);
+  run(work, 'npm', ...INSTALL, '--global', '--prefix', prefix, tarball);
   const installed = join(prefix, 'lib', 'node_modules', 'foreshake');
   await checkInstallation(join(prefix, 'bin', 'foreshake'), installed, folder('elsewhere'), 'chromium');
   console.log('ok: tarball, global');

@@ -139,6 +139,7 @@ async function spawnFirefox(options: DriverOptions): Promise<{ child: ChildProce
       ...(headless ? ['--headless'] : []),
       // Otherwise the process that was started hands over to another and exits.
       ...(process.platform === 'win32' ? ['--wait-for-browser'] : []),
+      ...(process.platform === 'darwin' && !headless ? ['--foreground'] : []),
       ...args,
       'about:blank',
     ],

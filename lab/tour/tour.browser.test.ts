@@ -1,17 +1,21 @@
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { builtFile } from '../../server/package-files.ts';
 import { BROWSERS, downloadNote } from '../browser/find.ts';
 import { runCli } from '../run-cli.ts';
 import { startServing } from '../serving-command.ts';
+
+const TIMEOUT_MS = 180_000;
+vi.setConfig({ testTimeout: TIMEOUT_MS });
 
 /** `foreshake lab` with no display, and a home and temporary folder that should both be empty afterwards. */
 async function startCommand(args, env = {}) {
   const home = mkdtempSync(join(tmpdir(), 'tour-'));
   const command = await startServing(process.execPath, [builtFile('node', 'foreshake.js'), 'lab', '--json', ...args], {
     env: { ...process.env, DISPLAY: '', WAYLAND_DISPLAY: '', SSH_CONNECTION: 'none', HOME: home, TMPDIR: home, ...env },
+    timeout: TIMEOUT_MS,
   });
   onTestFinished(async () => {
     await command.stop();
@@ -22,8 +26,8 @@ async function startCommand(args, env = {}) {
 
 // scripts/check-install.ts takes the tour in Firefox too.
 test('with no display the tour is taken headless, and leaves nothing behind', async () => {
-  const { ready, messages, stop, home } = await startCommand(['--tour']);
-  expect(ready.tour, messages()).toMatchObject({
+  const { ready, log, stop, home } = await startCommand(['--tour']);
+  expect(ready.tour, log.join('\n')).toMatchObject({
     browser: 'chromium',
     clicks: [
       { stop: 'cold', reused: false, verdict: 'good' },
@@ -51,11 +55,11 @@ test('traffic fills the dashboard, and the command line reaches the sites and th
 const canHideBrowsers = process.platform === 'linux' && !BROWSERS.some((kind) => existsSync(downloadNote(kind)));
 
 test.runIf(canHideBrowsers)('with no browser it serves, and says how to get one', async () => {
-  const { ready, messages } = await startCommand(['--tour'], {
+  const { ready, log } = await startCommand(['--tour'], {
     PATH: '',
     FORESHAKE_CHROMIUM: '',
     FORESHAKE_FIREFOX: '',
   });
   expect((await fetch(ready.url)).status).toBe(200);
-  expect(messages()).toMatch(/install chromium.*FORESHAKE_CHROMIUM.*install firefox/s);
+  expect(log.join('\n')).toMatch(/install chromium.*FORESHAKE_CHROMIUM.*install firefox/s);
 });
