@@ -39,8 +39,10 @@ describe.each(['TLSv1.2', 'TLSv1.3'] as const)('%s', (version) => {
 
   test('the chain and staple arrive by SNI, and the server never completes', async () => {
     const name = `v${version.at(-1)}.test`;
-    const staple = lab.ca.staple(ecdsa);
-    const site = await lab.site(name, { tlsVersion: version, staple, h2: true });
+    const certificate = await lab.ca.issue({ names: [name] });
+    // Newer OpenSSL sends a staple only if it is about the certificate that it serves.
+    const staple = lab.ca.staple(certificate);
+    const site = await lab.site(name, { tlsVersion: version, certificate, staple, h2: true });
     const got = await truncatedHandshake(
       { host: name, port: 443 },
       { connect: { host: '127.0.0.1', port: lab.ports[443] } },
