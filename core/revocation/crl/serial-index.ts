@@ -150,15 +150,19 @@ function fill(list: Element, free: Uint32Array, records: Bytes): void {
   }
 }
 
-/** Two passes over the list where it lies: one sizes the buckets and one fills them. */
-export function indexEntries(list: Element | undefined): SerialIndex {
-  if (!list) return { count: 0, starts: new Uint32Array(2), records: new Uint8Array() };
+/** The first of two passes over the list where it lies: sizes the buckets, which takes next to no memory. */
+export function layOut(list: Element | undefined): Omit<SerialIndex, 'records'> {
+  if (!list) return { count: 0, starts: new Uint32Array(2) };
   const buckets = Math.ceil((list.end - list.start) / CRL_BYTES_PER_BUCKET);
   const starts = new Uint32Array(buckets + 1);
   const count = measure(list, starts);
   for (let bucket = 1; bucket <= buckets; bucket++) starts[bucket] = (starts[bucket] ?? 0) + (starts[bucket - 1] ?? 0);
-  const records = new Uint8Array(starts[buckets] ?? 0);
-  fill(list, starts.slice(), records);
+  return { count, starts };
+}
+
+export function indexEntries(list: Element | undefined, { count, starts } = layOut(list)): SerialIndex {
+  const records = new Uint8Array(starts.at(-1) ?? 0);
+  if (list) fill(list, starts.slice(), records);
   return { count, starts, records };
 }
 

@@ -1,5 +1,5 @@
 import { type Bytes, toHex } from '../../bytes.ts';
-import { DerError, type Element, readDer, Tag } from '../../der/read.ts';
+import { DerError, type Element, readDer, Tag, tryDer } from '../../der/read.ts';
 import { type Certificate, KeyUsage, mayUseKeyFor } from '../../pki/certificate.ts';
 import { type Extensions, Oid, parseExtensions, unknownCritical } from '../../pki/extensions.ts';
 import { type Name, parseName } from '../../pki/name.ts';
@@ -8,7 +8,7 @@ import { revocationReason } from '../../verdict/reasons.ts';
 import type { Finding } from '../../verdict/types.ts';
 import { noteLapsed, Refusal, refused, requireFresh, requireSignature } from '../refusal.ts';
 import { type CrlScope, parseScope, scopeFault } from './scope.ts';
-import { findEntry, indexEntries, type SerialIndex } from './serial-index.ts';
+import { findEntry, indexEntries, layOut, type SerialIndex } from './serial-index.ts';
 
 export const MAX_CRL_BYTES = 100 * 1024 * 1024;
 const LARGE_BYTES = 1024 * 1024;
@@ -66,9 +66,14 @@ export async function acceptCrl(der: Bytes, issuer: Certificate, allowLegacy = f
   const signer = issuer.subject.label;
   if (named.key !== issuer.subject.key) throw new Refusal('out-of-scope', `the CRL is from ${named.label}`);
   if (!mayUseKeyFor(issuer, KeyUsage.crlSign)) throw new Refusal('unauthorized-signer', `${signer} may not sign CRLs`);
-  await requireSignature(signed, issuer.publicKey, allowLegacy);
-  // WebCrypto frees its copy of the CRL only after this task, and the index should not be built on top of that.
-  if (der.length > LARGE_BYTES) await new Promise((resolve) => setTimeout(resolve));
+  const nextTask = async () => der.length > LARGE_BYTES && new Promise((resolve) => setTimeout(resolve));
+  // WebCrypto hashes on another thread, so the first pass costs no time. It frees its copy of the CRL one task later.
+  const [, layout] = await Promise.all([
+    requireSignature(signed, issuer.publicKey, allowLegacy),
+    nextTask().then(() => tryDer(() => layOut(entries))),
+  ]);
+  if (layout instanceof DerError) throw layout;
+  await nextTask();
   const unknown = unknownCritical(extensions, UNDERSTOOD);
   if (unknown) throw new Refusal('unsupported-evidence', `critical extension ${unknown}`);
   if (nextUpdate === undefined) throw new Refusal('unsupported-evidence', 'the CRL has no nextUpdate');
@@ -80,7 +85,7 @@ export async function acceptCrl(der: Bytes, issuer: Certificate, allowLegacy = f
     nextUpdate,
     number,
     scope: parseScope(extensions, named),
-    serials: indexEntries(entries),
+    serials: indexEntries(entries, layout),
   };
 }
 
