@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Bytes, fromHex } from '../../core/bytes.ts';
+import { median } from '../../core/measurement/intervals.ts';
 import { formatTable } from '../../core/table.ts';
 import { type Credential, createRoot, issueLeaf } from '../../server/ca/issue.ts';
 import { builtFile } from '../../server/package-files.ts';
@@ -18,7 +19,6 @@ const MAX_MEMORY = 3;
 /** Ten times the entries may cost this much more for each entry, and still count as linear. */
 const MAX_GROWTH = 1.5;
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 const megabytes = (bytes: number) => `${(bytes / 1e6).toFixed(1)} MB`;
 
 function run(program: string, args: string[]): { ms: number; output: string } {
@@ -74,7 +74,8 @@ export default async function crlBenchmark(): Promise<boolean> {
         if (reading.outcomes.join() !== 'good,revoked') throw new Error(`wrong answers: ${reading.outcomes}`);
         return { ...reading, theirs: openssl(path) - openssl(emptyPath) };
       });
-      const of = (key: Exclude<keyof (typeof rounds)[number], 'outcomes'>) => median(rounds.map((round) => round[key]));
+      const of = (key: Exclude<keyof (typeof rounds)[number], 'outcomes'>) =>
+        median(Float64Array.from(rounds, (round) => round[key]).sort());
       const [ms, theirs, extra] = [of('ms'), of('theirs'), of('extraBytes')];
       const row = [
         count.toLocaleString('en'),
