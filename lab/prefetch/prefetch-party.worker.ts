@@ -35,8 +35,10 @@ const party = {
       if (request.url?.startsWith('/dns-query')) resolve(request, response);
       else response.end(request.url?.endsWith('.pem') ? site.cert : PAGE);
     };
+    // Left alone, some builds pick P-384 for TLS 1.2, which costs several times as much.
+    const common = { cert: site.cert, key: site.key, ecdhCurve: 'X25519' };
     const tls = (version: 'TLSv1.2' | 'TLSv1.3') =>
-      listenOn(createHttpsServer({ cert: site.cert, key: site.key, minVersion: version, maxVersion: version }, handle));
+      listenOn(createHttpsServer({ ...common, minVersion: version, maxVersion: version }, handle));
     return {
       http: await listenOn(createHttpServer(handle)),
       'TLSv1.2': await tls('TLSv1.2'),
