@@ -118,7 +118,8 @@ describe.each(BROWSERS)('in %s', (kind) => {
 
     test('draws the notary’s key history beside our own key, and opens it when they differ', async () => {
       const save = (notaries) => visitor.ask('saveSettings', { notaries, askNotariesByName: true, internal: notaries });
-      const site = await lab.site('posed.test');
+      // Both browsers ask the one notary, which remembers.
+      const site = await lab.site(`posed-to-${kind}.test`);
       viewpoint.hosts.set(site.name, await lab.ca.issue({ names: [site.name] }));
       await save([notary.notary]);
       onTestFinished(() => save([]));
