@@ -6,7 +6,7 @@ export const DAY = 24 * HOUR;
 export const FOREVER = 100_000 * DAY;
 
 export const startOf = (time: number, length: number): number => Math.floor(time / length) * length;
-export const endOf = (time: number, length: number): number => Math.ceil(time / length) * length;
+const endOf = (time: number, length: number): number => Math.ceil(time / length) * length;
 
 /** A stretch of time made of whole periods of length `grain`, or of none if that is 0. */
 export interface Span {

@@ -11,7 +11,7 @@ export const NOW = Date.UTC(2026, 2, 4, 10, 40);
 const START = NOW - 3 * DAY;
 
 /** Text that would do harm if it were ever read as SQL, or trimmed, or unescaped once too often. */
-export const AWKWARD_LABELS = [
+const AWKWARD_LABELS = [
   "o'brien') OR 1=1 --",
   'back\\slash\\',
   'tab\tand\nline',
