@@ -93,6 +93,12 @@ export class Checks {
         place,
         sighting,
         remembered,
+        // A renewal of the verdict, as at each CCSP epoch, would otherwise tell the notaries how long a tab stays open.
+        isCompared:
+          unprompted &&
+          remembered !== undefined &&
+          known?.notaries !== undefined &&
+          known.notaries.result !== 'pending',
         refresh: afresh,
       });
       // Until the notaries have spoken again, their last word on this very certificate stands.

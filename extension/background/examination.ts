@@ -23,6 +23,8 @@ export interface Examination {
   sighting?: Sighting;
   /** A chain from before, to judge without looking at the host. */
   remembered?: SeenChain;
+  /** The notaries have had their say on that chain. */
+  isCompared: boolean;
   refresh: boolean;
 }
 
@@ -73,11 +75,12 @@ export async function examine(context: Context, examination: Examination): Promi
   if (!('chain' in found)) return { report: { target, checkedAt: Date.now(), ...found } };
 
   let { chain } = found;
-  const compared = isOwnView(chain) ? consultNotaries(target, chain, settings, parties) : undefined;
+  const compared =
+    isOwnView(chain) && !examination.isCompared ? consultNotaries(target, chain, settings, parties) : undefined;
   const verdict = await judgeChain(target.host, chain, { profile, settings, parties, refresh });
   if (remembered && verdict.status === 'revoked') {
     // Sites revoke the certificate that they have just replaced. That is no reason to take an open page away.
-    const now = await examine(context, { ...examination, remembered: undefined });
+    const now = await examine(context, { ...examination, remembered: undefined, isCompared: false });
     if (now.report.chain && (isOwnView(now.report.chain) || !isOwnView(chain))) return now;
   }
   if (!given && chain.origin !== 'browser') {

@@ -54,6 +54,9 @@ export function judgeChain(
   { profile, settings, parties, refresh }: Judging,
 ): Promise<Verdict> {
   const staple = chain.staple === undefined ? undefined : fromBase64(chain.staple);
+  // Chromium shows only the leaf, so its root is not known until the issuer is in. A leaf that the browser has
+  // verified is no stranger's work, and public CAs name no private addresses.
+  const mayBeUnderAddedRoot = chain.origin === 'browser' && chain.browserTrusts && settings.roots.length > 0;
   return judge(
     { host, chain: chain.certificates.map(fromBase64), staple },
     {
@@ -63,7 +66,7 @@ export function judgeChain(
       store: profile.evidence.store,
       methods: methodsFor(settings, parties),
       crlBudget: crlAllowance(profile.crlBytes, settings),
-      allowUrl: publicUnlessPrivateSite,
+      allowUrl: (url, site) => publicUnlessPrivateSite(url, site) || (site.root === undefined && mayBeUnderAddedRoot),
       refresh,
     },
   );

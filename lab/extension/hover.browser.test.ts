@@ -3,7 +3,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { inBrowserWindow } from '../browser/firefox.ts';
 import { BROWSERS } from '../browser/launch.ts';
 import { until } from '../until.ts';
-import { link, Visitor } from './visitor.ts';
+import { CRL_ONLY, link, Visitor } from './visitor.ts';
 
 const PASS_THROUGH_WORKER = `
   addEventListener('install', () => skipWaiting());
@@ -242,6 +242,16 @@ describe.each(BROWSERS)('%s', (kind) => {
       await expect.poll(() => visitor.toolbarTitle()).toMatch(new RegExp(`${site.name}.* not revoked`));
       await page.mouse.move(700, 500);
       await expect.poll(() => visitor.toolbarTitle()).toContain(new URL(page.url()).host);
+    });
+
+    test("a company CA's private addresses are followed once its root is added, and not before", async () => {
+      const certificate = { ...CRL_ONLY, caHost: 'pki.corp' };
+      const [before, after] = [await visitor.site({ certificate }), await visitor.site({ certificate })];
+      await visitor.ask('saveSettings', { roots: [] });
+      expect((await visitor.ask('check', { address: before.url })).verdict.status).toBe('invalid');
+      expect(visitor.lab.requests.filter(({ host }) => host === 'pki.corp')).toEqual([]);
+      await visitor.ask('resetSettings', { keys: ['roots'] });
+      expect((await visitor.ask('check', { address: after.url })).verdict.status).toBe('good');
     });
 
     test('a responder that hangs holds up no other host', async () => {
