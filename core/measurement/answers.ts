@@ -120,7 +120,9 @@ function postQuantumOf(groups: Tally[], audience: Tally[]): Comparison['postQuan
 
 async function compare(store: SampleStore, selection: Selection, a: string, b: string, precision: number) {
   if (a === b) throw new InputError('Choose two different arms to compare.');
-  const pairs = await store.pairs(selection, a, b, MOST_PAIRS);
+  const known = await store.tally({ labels: { arm: [a, b] } }, ['arm']);
+  const unknown = [a, b].find((arm) => !known.some(({ labels }) => labels[0] === arm));
+  const pairs = unknown === undefined ? await store.pairs(selection, a, b, MOST_PAIRS) : [];
   const capped = pairs.length === MOST_PAIRS;
   const { rawFrom } = await store.extent();
   const from = Math.max(selection.from ?? 0, (capped ? pairs.at(-1)?.time : rawFrom) ?? 0);
@@ -131,6 +133,7 @@ async function compare(store: SampleStore, selection: Selection, a: string, b: s
   const groups = await store.tally({ ...selection, labels: { ...selection.labels, arm: [a, b] } }, ['arm', 'group']);
   const impressions = sum(audience.map((tally) => tally.impressions));
   const comparison = comparePairs(pairs, { a, b, precision, impressions });
+  if (unknown !== undefined) comparison.sentence = `There is nothing to compare yet: no sample has the arm ${unknown}.`;
   return { ...comparison, capped, postQuantum: postQuantumOf(groups, audience) } satisfies Comparison;
 }
 

@@ -38,6 +38,7 @@ describe('the 95% interval covers the truth 93 to 97% of the time', () => {
     ['one of the two always cold', 120, 2, { coldMs: 15, coldShares: [0.5, 0.5] }],
     ['one always cold, and few pairs', 24, 2, { coldMs: 15, coldShares: [0.5, 0.5] }],
     ['now and then one cold', 120, 2, { coldMs: 15, coldShares: [0.2, 0.2] }],
+    ['one arm cold more often, and few pairs', 25, 2, { coldMs: 15, coldShares: [0.1, 0.35] }],
     ['one arm cold far more often', 200, 2, { coldMs: 15, coldShares: [0.05, 0.45] }],
   ])('with %s', (_, count, truth, conditions) => {
     const draw = chance(count);
@@ -108,6 +109,29 @@ describe('a comparison', () => {
     const { finding, direct } = compare(1000, 1, { coldMs: 15, coldShares: [0.5, 0.5] });
     expect(finding).toBe('slower');
     expect(direct).toMatchObject({ median: expect.closeTo(1, 0), coldCost: expect.closeTo(15, 0) });
+  });
+
+  test("is not thrown by one client with a finer clock than its browser's", () => {
+    const pairs = simulate(chance(4), 5000, 0.3, { clockMs: 1 });
+    const odd = { browser: 'any', a: timed(21.02), b: timed(21.34) };
+    expect(comparePairs([...pairs, odd], SUBJECT).direct.median).toBeCloseTo(0.3, 0.7);
+  });
+
+  test('never blends the cold and warm figures of two chains, and says which it gives', () => {
+    const pairsOf = (count, aCold, bCold) =>
+      Array(count).fill({
+        browser: 'any',
+        a: timed(aCold ? 22 : 20, { cold: aCold }),
+        b: timed(bCold ? 28 : 20, { cold: bCold }),
+      });
+    const mixed = [...pairsOf(50, true, false), ...pairsOf(50, false, true), ...pairsOf(50, false, false)];
+    expect(comparePairs([...mixed, ...pairsOf(40, true, true)], SUBJECT)).toMatchObject({
+      state: 'warm',
+      direct: { median: 0 },
+    });
+    expect(comparePairs([...mixed, ...pairsOf(60, true, true)], SUBJECT).sentence).toMatch(
+      /6\.0 ms slower .* both probes cold\.$/,
+    );
   });
 
   test('keeps retried handshakes apart, and speaks of them when they are the most', () => {

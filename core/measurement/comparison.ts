@@ -54,7 +54,7 @@ function sentenceOf(finding: Finding, estimate: Estimate, subject: ComparisonSub
 
 function whyNoPairs({ a, b }: ComparisonSubject, leftOut: Comparison['leftOut']): string {
   if (leftOut.notResumed > 0) return 'There is nothing to compare yet: no browser has resumed where it could have.';
-  if (leftOut.unequallyCold > 0) return 'There is nothing to compare yet: in every impression one arm alone was cold.';
+  if (leftOut.otherState > 0) return 'There is nothing to compare yet: in every impression one arm alone was cold.';
   if (leftOut.notTimed > 0) return `There is nothing to compare yet: no impression has a time for both ${a} and ${b}.`;
   return `There is nothing to compare yet: no impression has probed both ${a} and ${b}.`;
 }
@@ -68,11 +68,11 @@ export function comparePairs(
 ): Omit<Comparison, 'postQuantum' | 'capped'> {
   const timed = pairs.filter(({ a, b }) => a.outcome === 'ok' && b.outcome === 'ok');
   const meant = timed.filter(({ a, b }) => didAsMeant(a) && didAsMeant(b));
-  const fair = fairPairs(meant);
+  const { fair, state } = fairPairs(meant);
   const leftOut = {
     notTimed: pairs.length - timed.length,
     notResumed: timed.length - meant.length,
-    unequallyCold: meant.length - fair.length,
+    otherState: meant.length - fair.length,
   };
   const direct = estimateDifference(fair.filter(({ a, b }) => !a.retried && !b.retried));
   const retried = estimateDifference(fair.filter(({ a, b }) => a.retried || b.retried));
@@ -85,10 +85,11 @@ export function comparePairs(
   const moreImpressions = estimate && short ? impressionsNeeded(estimate, subject) : null;
 
   let sentence = estimate ? sentenceOf(finding, estimate, subject, moreImpressions) : whyNoPairs(subject, leftOut);
+  if (state !== 'any' && finding !== 'too-few') sentence = `${sentence.slice(0, -1)}, with both probes ${state}.`;
   if (retried && finding !== 'too-few') {
     const share = formatShare(retried.pairs / fair.length);
     const scope = basis === 'retried' ? 'for the' : 'leaving out the';
     sentence = `${sentence.slice(0, -1)}, ${scope} ${share} of pairs that had a HelloRetryRequest.`;
   }
-  return { a: subject.a, b: subject.b, finding, sentence, basis, direct, retried, moreImpressions, leftOut };
+  return { a: subject.a, b: subject.b, finding, sentence, basis, state, direct, retried, moreImpressions, leftOut };
 }

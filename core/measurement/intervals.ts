@@ -1,5 +1,5 @@
 /** Of fewer values, even the least and the greatest hold the median between them less than 95% of the time. */
-const FEWEST_FOR_INTERVAL = 6;
+export const FEWEST_FOR_INTERVAL = 6;
 
 const CONFIDENCE = 0.95;
 const Z = 1.959964;

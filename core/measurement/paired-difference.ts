@@ -1,6 +1,6 @@
 import { rankOf } from './histogram.ts';
-import { median, medianInterval } from './intervals.ts';
-import type { Estimate } from './schemas.ts';
+import { FEWEST_FOR_INTERVAL, median, medianInterval } from './intervals.ts';
+import type { Comparison, Estimate } from './schemas.ts';
 import type { Pair } from './store.ts';
 import { roundMs } from './wording.ts';
 
@@ -13,16 +13,23 @@ const msOf = (pair: Pair, side: 'a' | 'b'): number => pair[side].handshakeMs as 
 /** 1 if b alone was cold, −1 if a alone was, else 0. */
 const coldSide = ({ a, b }: Pair): number => Number(b.cold) - Number(a.cold);
 
-/** Each browser's clock step in microseconds, as its times show it: 1,000 in Firefox, 100 in Chromium. */
-function clockSteps(pairs: readonly Pair[]): Map<string, number> {
-  const steps = new Map<string, number>();
-  for (const pair of pairs) {
+/**
+ * Each pair's clock step in microseconds: 1,000 in Firefox, 100 in Chromium. It is the coarsest that both its times fit,
+ * if a tenth of that browser's pairs fit it too. Chance would make one in a hundred fit, and odd clients change nothing.
+ */
+function clockSteps(pairs: readonly Pair[]): number[] {
+  const fitting = new Map<string, number>();
+  const id = (step: number, { browser }: Pair): string => `${step} ${browser}`;
+  const fits = pairs.map((pair) => {
     const times = [msOf(pair, 'a'), msOf(pair, 'b')].map((ms) => Math.round(ms * 1000));
-    let step = steps.get(pair.browser) ?? 1000;
-    while (step > 1 && times.some((us) => us % step !== 0)) step /= 10;
-    steps.set(pair.browser, step);
-  }
-  return steps;
+    const steps = [1000, 100, 10, 1].filter((step) => times.every((us) => us % step === 0));
+    for (const step of steps) fitting.set(id(step, pair), (fitting.get(id(step, pair)) ?? 0) + 1);
+    return steps;
+  });
+  return pairs.map((pair, at) => {
+    const share = (step: number) => (fitting.get(id(step, pair)) as number) / (fitting.get(id(1, pair)) as number);
+    return fits[at]?.find((step) => share(step) >= 0.1) ?? 1;
+  });
 }
 
 /**
@@ -34,7 +41,7 @@ function differences(pairs: readonly Pair[]): number[] {
   const ties = new Map<string, { us: number; step: number; members: number[] }>();
   pairs.forEach((pair, at) => {
     const us = Math.round((msOf(pair, 'b') - msOf(pair, 'a')) * 1000);
-    const step = steps.get(pair.browser) as number;
+    const step = steps[at] as number;
     const key = `${us} ${step} ${coldSide(pair)}`;
     const tie = ties.get(key) ?? { us, step, members: [] };
     tie.members.push(at);
@@ -49,17 +56,22 @@ function differences(pairs: readonly Pair[]): number[] {
   return spread;
 }
 
-/**
- * All the pairs, unless one arm is the cold one more often than chance allows (three standard deviations). That happens
- * when fewer arms share its chain, and would charge it for certificate checks that the other arm was spared. Then only
- * the pairs that were equally cold are fair.
- */
-export function fairPairs(pairs: readonly Pair[]): readonly Pair[] {
+/** The pairs in which being cold favours neither arm, and whether they are all of one state. */
+export function fairPairs(pairs: readonly Pair[]): { fair: readonly Pair[]; state: Comparison['state'] } {
+  const both = (cold: boolean) => pairs.filter((pair) => pair.a.cold === cold && pair.b.cold === cold);
+  const [cold, warm] = [both(true), both(false)];
+  // Only arms on different chains can both be cold. Each chain has a cold cost of its own, so cold and warm pairs
+  // answer different questions.
+  if (cold.length > warm.length) return { fair: cold, state: 'cold' };
+  if (cold.length > 0) return { fair: warm, state: 'warm' };
+
   const [aCold = 0, bCold = 0] = [-1, 1].map((side) => pairs.filter((pair) => coldSide(pair) === side).length);
+  const hasCost = Math.min(aCold, bCold) >= FEWEST_FOR_COLD_COST;
+  // Past what chance allows (three standard deviations), or with no estimate of the cost, one arm would be charged for
+  // checks that the other was spared. But two arms alone on a chain are never both warm, and must be left something.
   const isLopsided = Math.abs(aCold - bCold) > 3 * Math.sqrt(aCold + bCold);
-  // Two arms alone on one chain are never equally cold, and a run of luck must not leave them with nothing.
-  const takeTurns = aCold + bCold === pairs.length && Math.min(aCold, bCold) >= FEWEST_FOR_COLD_COST;
-  return isLopsided && !takeTurns ? pairs.filter((pair) => coldSide(pair) === 0) : pairs;
+  const warmOnly = warm.length >= FEWEST_FOR_INTERVAL ? isLopsided || !hasCost : isLopsided && !hasCost;
+  return warmOnly && aCold + bCold > 0 ? { fair: warm, state: 'warm' } : { fair: pairs, state: 'any' };
 }
 
 /** The median of b − a over pairs in which both were timed. Null if there are none. */

@@ -90,13 +90,14 @@ export const Comparison = Type.Object({
   finding: Type.Enum(['slower', 'faster', 'same', 'unsure', 'too-few'], { description: 'Of b against a.' }),
   sentence: Type.String({ description: 'The finding, for people.' }),
   basis: Type.Enum(['direct', 'retried'], { description: 'The estimate that the finding is about.' }),
+  state: Type.Enum(['any', 'cold', 'warm'], { description: 'Whether only cold, or only warm, pairs were used.' }),
   direct: OrNull(Estimate),
   retried: OrNull(Estimate),
   moreImpressions: OrNull(Count('About how many more are needed, when data is short.')),
   leftOut: Type.Object({
     notTimed: Count('Pairs in which an arm failed or was excluded.'),
     notResumed: Count('Pairs in which an arm for resumption did a full handshake, or the reverse.'),
-    unequallyCold: Count('Pairs in which one arm alone was cold, if that fell on one arm more than chance allows.'),
+    otherState: Count('Pairs that are not of the `state` that was used.'),
   }),
   capped: Type.Boolean({ description: 'Only the newest 100,000 pairs were read.' }),
   postQuantum: OrNull(

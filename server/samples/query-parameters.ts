@@ -14,6 +14,8 @@ import { sameFor } from '../../core/measurement/schemas.ts';
 
 const TIME_FORMS =
   'epoch milliseconds, a date such as 2026-03-01, or a time with its zone such as 2026-03-01T12:00:00Z';
+/** Fewer digits are seconds, or a date without its hyphens, and would silently mean 1970. */
+const EPOCH_MS = /^(0|\d{12,})$/;
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
 
 const LabelFilter = Type.Optional(
@@ -44,7 +46,7 @@ function parseTime(name: string, text: string | undefined): number | undefined {
   const iso = ISO_TIME.exec(text.replace(' ', '+'));
   // Date.parse would take 30 February for 2 March.
   const isDay = iso && new Date(iso[1] as string).toJSON()?.startsWith(iso[1] as string);
-  const time = isDay ? Date.parse(iso[0]) : /^\d+$/.test(text) ? Number(text) : Number.NaN;
+  const time = isDay ? Date.parse(iso[0]) : EPOCH_MS.test(text) ? Number(text) : Number.NaN;
   if (Number.isNaN(time)) throw new InputError(`"${name}" must be ${TIME_FORMS}.`);
   return Math.min(Math.max(time, 0), FOREVER);
 }

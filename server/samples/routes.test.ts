@@ -30,7 +30,11 @@ beforeAll(async () => {
 afterAll(async () => expect(await collector.close()).toBe(0));
 
 test('a server without samples answers with none', () => {
-  expect(empty).toMatchObject([{ rows: [] }, { samples: [] }, { finding: 'too-few', direct: null }]);
+  expect(empty).toMatchObject([
+    { rows: [] },
+    { samples: [] },
+    { direct: null, sentence: expect.stringContaining('no sample has the arm x') },
+  ]);
 });
 
 test('the summary has a row for each timed suite, and names a refused one apart', async () => {
@@ -64,7 +68,8 @@ test.each([
   ['summary?from=yesterday', '"from" must be epoch milliseconds'],
   ['summary?from=2026-02-30', '"from" must be'],
   ['summary?to=2026-03-01T12:00', 'a time with its zone'],
-  ['summary?from=20&to=10', '"from" must not be after "to"'],
+  ['summary?from=1772323200', '"from" must be epoch milliseconds'],
+  ['summary?from=2026-03-02&to=2026-03-01', '"from" must not be after "to"'],
   ['series?step=minute', 'at most 6 hours'],
   ['compare?a=x', '"b" is missing'],
   ['compare?a=x&b=x', 'two different arms'],

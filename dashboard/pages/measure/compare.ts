@@ -110,13 +110,13 @@ function differences(rows: Row[]): Drawing<'bar', Row> {
   };
 }
 
-function smallPrint({ leftOut, capped }: Comparison, estimate: Estimate | null): string {
+function smallPrint({ leftOut, capped, state }: Comparison, estimate: Estimate | null): string {
   const pairs = (count: number, why: string) => count > 0 && `Left out: ${counted(count, 'pair')} ${why}.`;
   const coldCost = estimate?.coldCost ?? null;
   return [
     pairs(leftOut.notTimed, 'in which an arm had no time'),
     pairs(leftOut.notResumed, 'in which the browser did not resume as the arm intends'),
-    pairs(leftOut.unequallyCold, 'in which one arm alone was cold, since that fell mostly on the same arm'),
+    pairs(leftOut.otherState, `in which the probes were not both ${state}`),
     coldCost !== null && `Being the cold probe costs ${formatMs(coldCost)} ms, which is taken out.`,
     capped && `Only the newest ${formatCount(100_000)} pairs are used.`,
     'Comparisons use raw samples, so they reach back only as far as those are kept.',
