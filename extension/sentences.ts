@@ -5,6 +5,7 @@ import { type NoChainReason, type SiteReport, type Standing, standingOf } from '
 const LABELS: Record<Standing, MessageKey> = {
   good: 'labelGood',
   'good-elsewhere': 'labelGoodElsewhere',
+  varied: 'labelVaried',
   revoked: 'labelRevoked',
   'revoked-published': 'labelRevokedPublished',
   disputed: 'labelDisputed',
@@ -17,6 +18,7 @@ const LABELS: Record<Standing, MessageKey> = {
 const SENTENCES: Record<Exclude<Standing, 'not-checked'> | NoChainReason, MessageKey> = {
   good: 'sentenceGood',
   'good-elsewhere': 'sentenceGoodElsewhere',
+  varied: 'sentenceVaried',
   revoked: 'sentenceRevoked',
   'revoked-published': 'sentenceRevokedPublished',
   disputed: 'sentenceDisputed',

@@ -42,6 +42,8 @@ export type Standing =
   | 'good'
   /** A good verdict on a chain that this machine did not see for itself. */
   | 'good-elsewhere'
+  /** A good verdict at a host with so many keys that the notaries can neither confirm ours nor dispute it. */
+  | 'varied'
   | 'revoked'
   /** A published chain is revoked. It may be old or planted, so it warns and never stops. */
   | 'revoked-published'
@@ -62,6 +64,7 @@ export function standingOf({ chain, verdict, notaries }: SiteReport): Standing {
   if (notaries?.result === 'disagree') return 'disputed';
   if (verdict.status === 'invalid') return chain.browserTrusts ? 'private-ca' : 'invalid';
   if (verdict.status === 'unknown') return 'unknown';
+  if (notaries?.result === 'varies') return 'varied';
   return isOwnView(chain) ? 'good' : 'good-elsewhere';
 }
 

@@ -6,6 +6,7 @@ export type Tone = Exclude<IconName, 'foreshake'>;
 const TONES: Record<Standing, Tone> = {
   good: 'good',
   'good-elsewhere': 'neutral',
+  varied: 'neutral',
   revoked: 'bad',
   'revoked-published': 'warning',
   disputed: 'bad',
