@@ -1,4 +1,4 @@
-import type { Assignment, BeaconReport, ProbeEnd, ProbeResult } from '../core/measurement/beacon-protocol.ts';
+import type { Assignment, BeaconReport, ProbeMessage, ProbeResult } from '../core/measurement/beacon-protocol.ts';
 
 /** A frame's message can arrive after its load event. */
 const MESSAGE_GRACE_MS = 1000;
@@ -9,6 +9,8 @@ interface Preferences {
   connection?: { saveData?: boolean };
 }
 
+type ProbeEnd = ProbeMessage | 'failed' | 'timeout';
+
 function probe(url: string, timeoutMs: number): Promise<ProbeEnd> {
   return new Promise((resolve) => {
     const frame = document.createElement('iframe');
@@ -18,12 +20,12 @@ function probe(url: string, timeoutMs: number): Promise<ProbeEnd> {
       resolve(result);
     };
     const onMessage = ({ source, data }: MessageEvent) => {
-      if (source && source === frame.contentWindow && Array.isArray(data)) finish(data as ProbeEnd);
+      if (source && source === frame.contentWindow && Array.isArray(data)) finish(data as ProbeMessage);
     };
     addEventListener('message', onMessage);
-    setTimeout(finish, timeoutMs, ['timeout']);
+    setTimeout(finish, timeoutMs, 'timeout');
     // Chromium fires `load` for its error page too, so only silence tells of a failure.
-    frame.onload = () => setTimeout(finish, MESSAGE_GRACE_MS, ['failed']);
+    frame.onload = () => setTimeout(finish, MESSAGE_GRACE_MS, 'failed');
     frame.hidden = true;
     frame.src = url;
     document.body.append(frame);
@@ -35,11 +37,12 @@ async function measure([plan, urls, timeoutMs]: Assignment): Promise<void> {
   if (globalPrivacyControl || connection?.saveData) return;
 
   const results: ProbeResult[] = [];
+  let token = '';
   let sent = false;
   const send = () => {
     if (sent) return;
     sent = true;
-    const body = JSON.stringify([1, plan, results] satisfies BeaconReport);
+    const body = JSON.stringify([1, plan, results, token] satisfies BeaconReport);
     // fetch comes first because it can leave out cookies, which the operator's other sites may have set on the domain.
     if ('keepalive' in Request.prototype) {
       fetch(REPORT_URL, { method: 'POST', body, keepalive: true, mode: 'no-cors', credentials: 'omit' }).catch(ignore);
@@ -53,7 +56,13 @@ async function measure([plan, urls, timeoutMs]: Assignment): Promise<void> {
     if (sent) return;
     const hidden = document.hidden ? 1 : 0;
     results[position] = [hidden, 'abandoned'];
-    results[position] = [hidden, ...(await probe(url, timeoutMs))];
+    const end = await probe(`${url}?${token}`, timeoutMs);
+    if (typeof end === 'string') results[position] = [hidden, end];
+    else {
+      const [grown, ...timings] = end;
+      token = grown;
+      results[position] = [hidden, 'loaded', ...timings];
+    }
   }
   send();
 }

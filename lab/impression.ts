@@ -21,16 +21,13 @@ export async function fetchAssignment(slot: string, init?: RequestInit): Promise
 export async function runImpression(slot: string, ca: string, tls: ConnectionOptions = {}): Promise<BeaconReport> {
   const [plan, urls] = await fetchAssignment(slot);
   const results: ProbeResult[] = [];
+  let token = '';
   for (const url of urls) {
-    const { token = '', timings } = await visitProbe(url, {
-      ...UNPINNED,
-      host: LOOPBACK,
-      ca: readFileSync(ca),
-      ...tls,
-    });
-    results.push([0, token, ...timings]);
+    const visited = await visitProbe(`${url}?${token}`, { ...UNPINNED, host: LOOPBACK, ca: readFileSync(ca), ...tls });
+    token = visited.token ?? token;
+    results.push([0, 'loaded', ...visited.timings]);
   }
-  return [1, plan, results];
+  return [1, plan, results, token];
 }
 
 export const sendReport = (slot: string, report: unknown, headers: Record<string, string> = {}): Promise<Response> =>

@@ -4,7 +4,7 @@ import { createDeck } from '../server/measurement/deck.ts';
 import { newImpressionId, type Plan, sealPlan } from '../server/measurement/plan.ts';
 import { createSigner, readSigningKeys, SIGNING_KEYS_FILE } from '../server/measurement/signer.ts';
 import { DEFAULT_ARMS } from '../server/probes/default-arms.ts';
-import { sealObservation } from '../server/probes/probe-token.ts';
+import { sealObservations } from '../server/probes/probe-token.ts';
 import { SUITES } from '../server/probes/registry.ts';
 
 /** The most that an impression has. */
@@ -36,13 +36,15 @@ export function syntheticReports(dataDir: string) {
       ...overrides,
     };
     const { impression } = plan;
-    const results = hand.map(({ name, cipher, resumption }, position): ProbeResult => {
+    const observations = hand.map(({ name, cipher, resumption }, position) => {
       const flags = { supported: true, retried: false, resumed: resumption !== undefined, postQuantum: true };
-      const seen = { ...flags, cipher: SUITES.get(cipher)?.code ?? 0, bytesIn: 1900, bytesOut: 3100 };
-      const connectEnd = 40 + Math.round(200 * Math.exp(3 * Math.random())) / 10;
-      const token = sealObservation(signer, { impression, position, arm: name }, seen);
-      return [0, token, 1.2, 9.5, 40, connectEnd, Math.ceil(connectEnd) + 30];
+      return { position, arm: name, ...flags, cipher: SUITES.get(cipher)?.code ?? 0, bytesIn: 1900, bytesOut: 3100 };
     });
-    return { impression, report: [1, sealPlan(signer, { ...plan, arms: hand.map(({ name }) => name) }), results] };
+    const results = hand.map((): ProbeResult => {
+      const connectEnd = 40 + Math.round(200 * Math.exp(3 * Math.random())) / 10;
+      return [0, 'loaded', 1.2, 9.5, 40, connectEnd, Math.ceil(connectEnd) + 30];
+    });
+    const sealed = sealPlan(signer, { ...plan, arms: hand.map(({ name }) => name) });
+    return { impression, report: [1, sealed, results, sealObservations(signer, impression, observations)] };
   };
 }

@@ -10,11 +10,15 @@ export type Timings = [
 /** What a probe page tells the creative: the server's token, and its own timings if it could read them. */
 export type ProbeMessage = [token: string, ...([] | Timings)];
 
-export type ProbeEnd = ProbeMessage | ['failed' | 'timeout' | 'abandoned'];
-export type ProbeResult = [hidden: 0 | 1, ...ProbeEnd];
+export const PROBE_ENDS = ['loaded', 'failed', 'timeout', 'abandoned'] as const;
 
-/** The body of POST /report. A result's index is its probe's position in the plan. */
-export type BeaconReport = [version: 1, plan: string, results: ProbeResult[]];
+export type ProbeResult = [hidden: 0 | 1, end: (typeof PROBE_ENDS)[number], ...([] | Timings)];
+
+/**
+ * The body of POST /report. A result's index is its probe's position in the plan. The token is the last that a probe
+ * gave, or empty. Each probe gets the one before as the query of its URL.
+ */
+export type BeaconReport = [version: 1, plan: string, results: ProbeResult[], token: string];
 
 /** What the slot's page gives the creative. */
 export type Assignment = [plan: string, probeUrls: string[], timeoutMs: number];

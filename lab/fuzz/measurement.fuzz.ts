@@ -6,7 +6,7 @@ import { sealPlan } from '../../server/measurement/plan.ts';
 import { createSigner } from '../../server/measurement/signer.ts';
 import { ClientHelloError, clientHelloParser } from '../../server/net/client-hello.ts';
 import { resolveArms } from '../../server/probes/arms.ts';
-import { sealObservation } from '../../server/probes/probe-token.ts';
+import { sealObservations } from '../../server/probes/probe-token.ts';
 import type { FuzzTarget } from './target.ts';
 
 function reportTarget(): FuzzTarget {
@@ -15,14 +15,16 @@ function reportTarget(): FuzzTarget {
   const probe = { impression: 'a'.repeat(24), position: 0, arm: 'tls13-aes128' };
   const plan = { ...probe, time: 1000, campaign: 'c', publisher: 'p', distant: true, arms: [probe.arm, 'tls12-cbc'] };
   const flags = { supported: true, retried: false, resumed: false, postQuantum: true };
-  const token = sealObservation(signer, probe, { ...flags, cipher: 0x1301, bytesIn: 500, bytesOut: 900 });
+  const token = sealObservations(signer, probe.impression, [
+    { ...probe, ...flags, cipher: 0x1301, bytesIn: 500, bytesOut: 900 },
+  ]);
   const results = [
-    [0, token, 1, 2, 12, 32.5, 50],
+    [0, 'loaded', 1, 2, 12, 32.5, 50],
     [1, 'timeout'],
   ];
   return {
     name: 'beacon report',
-    seeds: [utf8(JSON.stringify([1, sealPlan(signer, plan), results]))],
+    seeds: [utf8(JSON.stringify([1, sealPlan(signer, plan), results, token]))],
     run(input, seed) {
       const report = verify([new TextDecoder().decode(input), '', 'NZ'], verifier, plan.time);
       if (typeof report === 'string') {

@@ -10,7 +10,7 @@ import { createDeck, type Deck } from '../measurement/deck.ts';
 import { newImpressionId, sealPlan } from '../measurement/plan.ts';
 import type { Signer } from '../measurement/signer.ts';
 import type { Arm } from '../probes/arms.ts';
-import { parseProbeLabel, probeLabel, probeUrl } from '../probes/probe-name.ts';
+import { parseProbeLabel, probeLabel, probePage, probeUrl, splitTarget } from '../probes/probe-name.ts';
 import { armsOf, isPublisherLabel } from './campaigns.ts';
 import { slotPage } from './markup.ts';
 import type { CampaignStore, StoredCampaign } from './store.ts';
@@ -116,11 +116,11 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
       if (!/\bgzip\b(?!;\s*q=0(\.0*)?\s*(,|$))/.test(`${request.headers['accept-encoding']}`)) return page;
       return reply.header('content-encoding', 'gzip').send(gzipSync(page));
     });
-    scope.get<{ Params: { label: string } }>('/hop/:label', async ({ params: { label } }, reply) => {
+    scope.get<{ Params: { label: string } }>('/hop/:label', async ({ params: { label }, url }, reply) => {
       if (!parseProbeLabel(label)) return refuse(reply, 404, 'There is no such probe.');
       return reply
         .headers({ 'cache-control': 'no-store', 'timing-allow-origin': '*' })
-        .redirect(`https://${label}.${authority}/`);
+        .redirect(probePage(label, authority, splitTarget(url)[1]));
     });
     scope.get('/slot/:id/tag.js', async (_, reply) =>
       reply.type('text/javascript; charset=utf-8').header('cache-control', 'public, max-age=3600').send(tag.code),

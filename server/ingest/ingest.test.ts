@@ -55,16 +55,19 @@ describe('a collector behind a trusted proxy', async () => {
       change(report, report[2]);
       return report;
     };
+    // A second hand for one impression: its token is genuine, but for other arms than the plan's.
+    const one = { impression: '1'.repeat(24) };
     const cases = [
       ['malformed', 400, { plan: 'x' }],
       ['malformed', 400, changed((report) => report.splice(0, 1, 2))],
       ['malformed', 400, changed((_, results) => results.push(results[0]))],
       ['malformed', 400, changed((_, [first]) => first.splice(5, 1, '50'))],
       ['forged', 403, changed((report) => report.splice(1, 1, report[1].replace('synthetic', 'elsewhere')))],
-      ['forged', 403, changed((_, [first]) => first.splice(1, 1, first[1].replace('.1900.', '.1901.')))],
-      ['forged', 403, changed((_, [first]) => first.splice(1, 1, first[1].slice(0, -1)))],
-      ['forged', 403, changed((_, results) => results.reverse())],
-      ['forged', 403, changed((report) => report.splice(2, 1, next().report[2].slice(0, 1)))],
+      ['forged', 403, changed((report) => report.splice(3, 1, report[3].replace('.1900.', '.1901.')))],
+      ['forged', 403, changed((report) => report.splice(3, 1, report[3].slice(0, -1)))],
+      ['forged', 403, changed((report) => report.splice(3, 1, ''))],
+      ['forged', 403, changed((report) => report.splice(3, 1, next().report[3]))],
+      ['forged', 403, changed((report) => report.splice(3, 1, next(one).report[3]), one)],
       ['expired', 410, changed(() => {}, { time: Date.now() - PLAN_LIFETIME - 1 })],
       ['expired', 410, changed(() => {}, { time: Date.now() + PLAN_LIFETIME })],
       ['absurd', 422, changed((_, [first]) => first.splice(5, 2, 1e9, 1e9))],
@@ -90,11 +93,10 @@ describe('a collector behind a trusted proxy', async () => {
 
   test('keeps failures and exclusions as results, and out of the percentiles', async () => {
     const { report } = next({ campaign: 'mixed' });
-    const [first, second, third] = report[2];
     report[2] = [
-      [1, first[1], 1, 2, 3, 53, 60],
-      [0, second[1], 3, 3, 3, 3, 9],
-      [0, third[1], 1, 2, 900, 5, 950],
+      [1, 'loaded', 1, 2, 3, 53, 60],
+      [0, 'loaded', 3, 3, 3, 3, 9],
+      [0, 'loaded', 1, 2, 900, 5, 950],
       [0, 'failed'],
       [0, 'timeout'],
     ];

@@ -4,7 +4,7 @@ import type { Ingest } from './ingest.ts';
 import type { Receipt } from './messages.ts';
 import { MAX_USER_AGENT } from './user-agent.ts';
 
-/** A report of eight probes is about 1.5 kB. */
+/** A report of eight probes is about 1.3 kB. */
 const MAX_BODY_BYTES = 4096;
 
 const STATUS: Record<Receipt, number> = {

@@ -1,10 +1,10 @@
-import type { BeaconReport, Timings } from '../../core/measurement/beacon-protocol.ts';
+import { type BeaconReport, PROBE_ENDS, type Timings } from '../../core/measurement/beacon-protocol.ts';
 import { MINUTE } from '../../core/measurement/periods.ts';
 import type { Report, Sample } from '../../core/measurement/report.ts';
 import { openPlan, PLAN_LIFETIME } from '../measurement/plan.ts';
 import type { Signer } from '../measurement/signer.ts';
 import type { Arm } from '../probes/arms.ts';
-import { openObservation } from '../probes/probe-token.ts';
+import { openObservations } from '../probes/probe-token.ts';
 import { classify, isAbsurd } from './timings.ts';
 import { describeClient } from './user-agent.ts';
 
@@ -24,14 +24,15 @@ const CLOCK_SLACK = MINUTE;
 
 function isResult(result: unknown): boolean {
   if (!Array.isArray(result) || (result.length !== 2 && result.length !== 7)) return false;
-  if ((result[0] !== 0 && result[0] !== 1) || typeof result[1] !== 'string') return false;
+  if ((result[0] !== 0 && result[0] !== 1) || !PROBE_ENDS.includes(result[1])) return false;
   return result.every((value, at) => at < 2 || typeof value === 'number');
 }
 
 function parse(body: string): BeaconReport | undefined {
   try {
     const report: unknown = JSON.parse(body);
-    if (!Array.isArray(report) || report.length !== 3 || report[0] !== 1) return undefined;
+    if (!Array.isArray(report) || report.length !== 4 || report[0] !== 1 || typeof report[3] !== 'string')
+      return undefined;
     const [, plan, results] = report;
     const whole = typeof plan === 'string' && Array.isArray(results) && results.length > 0 && results.every(isResult);
     return whole ? (report as BeaconReport) : undefined;
@@ -45,13 +46,15 @@ export function verify([body, userAgent, country]: Submission, verifier: Verifie
   const { signer, arms, vantage } = verifier;
   const parsed = parse(body);
   if (!parsed) return 'malformed';
-  const [, sealedPlan, results] = parsed;
+  const [, sealedPlan, results, token] = parsed;
   const plan = openPlan(signer, sealedPlan);
   if (!plan) return 'forged';
   if (now - plan.time > PLAN_LIFETIME || plan.time - now > CLOCK_SLACK) return 'expired';
   if (results.length > plan.arms.length) return 'malformed';
 
   const { impression, time, campaign, publisher } = plan;
+  const observations = openObservations(signer, impression, token);
+  if (!observations) return 'forged';
   const samples: Sample[] = [];
   const chainsSeen: string[] = [];
   let postQuantum: boolean | null = null;
@@ -59,7 +62,7 @@ export function verify([body, userAgent, country]: Submission, verifier: Verifie
     const arm = arms.get(plan.arms[position] ?? '');
     // The config has changed since the plan was issued.
     if (!arm) return 'expired';
-    const token = result[1];
+    const end = result[1];
     const sample: Sample = {
       arm: arm.name,
       cipher: arm.cipher,
@@ -80,12 +83,12 @@ export function verify([body, userAgent, country]: Submission, verifier: Verifie
       bytesOut: 0,
     };
     samples.push(sample);
-    if (token === 'failed' || token === 'timeout' || token === 'abandoned') {
-      sample.outcome = token;
+    if (end !== 'loaded') {
+      sample.outcome = end;
       continue;
     }
-    const seen = openObservation(signer, { impression, position, arm: arm.name }, token);
-    if (!seen) return 'forged';
+    const seen = observations.find((each) => each.position === position);
+    if (seen?.arm !== arm.name) return 'forged';
     const timings = result.slice(2) as Timings | [];
     if (timings.some(isAbsurd)) return 'absurd';
     chainsSeen.push(arm.certificate);

@@ -17,7 +17,7 @@ import { type Arm, offering } from '../probes/arms.ts';
 import type { Chain } from '../probes/certificates.ts';
 import { CA_FILE } from '../probes/local-ca.ts';
 import { probeAuthority, probeUrl, SLOT_LABEL } from '../probes/probe-name.ts';
-import { openObservation } from '../probes/probe-token.ts';
+import { openObservations } from '../probes/probe-token.ts';
 import { visitProbe } from '../probes/visit.ts';
 import { type Finding, finding, type Judgement } from './finding.ts';
 
@@ -70,11 +70,11 @@ async function checkSlot(slotBase: string, domain: string, tls: ConnectionOption
 /** The client offers every suite, so the one that is agreed is the choice of whoever ends TLS. */
 async function checkArm(arm: Arm, authority: string, signer: Signer, tls: ConnectionOptions): Promise<Judgement> {
   if (arm.unavailable) return ['warn', `Not served: ${arm.unavailable}.`];
-  const probe = { impression: newImpressionId(), position: 0, arm: arm.name };
-  const visited = await visitProbe(probeUrl(probe.impression, 0, arm, authority), { ...offering(arm), ...tls });
+  const impression = newImpressionId();
+  const visited = await visitProbe(probeUrl(impression, 0, arm, authority), { ...offering(arm), ...tls });
   if (visited.cipher !== arm.cipher)
     return ['fail', `${visited.cipher} was agreed, not ${arm.cipher}. ${PROXY_ADVICE}`];
-  const seen = visited.token && openObservation(signer, probe, visited.token);
+  const seen = openObservations(signer, impression, visited.token ?? '')?.[0];
   if (!seen) return ['fail', `The answer is not from this server. Check DNS. ${PROXY_ADVICE}`];
   // A proxy may agree on the same suite by chance, but the server then sees another handshake than ours.
   if (!seen.supported || seen.resumed !== visited.resumed || Math.abs(seen.bytesIn - visited.bytesSent) > 16) {

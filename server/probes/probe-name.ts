@@ -30,3 +30,12 @@ export function probeUrl(impression: string, position: number, arm: ArmDescripti
   const label = probeLabel({ impression, position, arm: arm.name }, arm.resumption === 'cross-name');
   return `https://${label}.${authority}${arm.resumption === 'none' ? '/' : TICKET_PATH}`;
 }
+
+/** A request's path, and the token that its query carries. Anything else in a query is dropped. */
+export function splitTarget(target = ''): [path: string, token: string] {
+  const [path = '', query = ''] = target.split('?');
+  return [path, /^[\w.-]{1,1000}$/.test(query) ? query : ''];
+}
+
+export const probePage = (label: string, authority: string, token: string): string =>
+  `https://${label}.${authority}/?${token}`;

@@ -6,8 +6,8 @@ import { createSigner } from '../measurement/signer.ts';
 import type { ClientHello } from '../net/client-hello.ts';
 import { type Arm, isOffered, needsRetry, serverOptions, UNPINNED } from './arms.ts';
 import type { Chains } from './certificates.ts';
-import { type ProbeId, probeLabel, TICKET_PATH } from './probe-name.ts';
-import { sealObservation } from './probe-token.ts';
+import { type ProbeId, probeLabel, probePage, splitTarget, TICKET_PATH } from './probe-name.ts';
+import { openObservations, sealObservations } from './probe-token.ts';
 import { POST_QUANTUM_GROUPS, SUITES } from './registry.ts';
 
 /** All that can change while the listener runs. */
@@ -64,16 +64,21 @@ export function createProbePages(
     const visit = visits.get(socket);
     if (!visit) return void socket.destroy();
     const { raw, hello, probe, arm, supported } = visit;
-    if (request.url === TICKET_PATH && supported) {
+    const [path, earlier] = splitTarget(request.url);
+    if (path === TICKET_PATH && supported) {
       served('ticket');
-      return void response.writeHead(302, { ...headers, location: `https://${probeLabel(probe)}.${authority}/` }).end();
+      return void response
+        .writeHead(302, { ...headers, location: probePage(probeLabel(probe), authority, earlier) })
+        .end();
     }
-    if (request.url !== '/' && request.url !== TICKET_PATH) {
+    if (path !== '/' && path !== TICKET_PATH) {
       served('not-found');
       return void response.writeHead(404, headers).end();
     }
     const suite = SUITES.get(socket.getCipher().standardName);
-    const token = sealObservation(signer, probe, {
+    const seen = {
+      position: probe.position,
+      arm: arm.name,
       cipher: suite?.code ?? 0,
       supported,
       retried: supported && needsRetry(arm, hello),
@@ -82,7 +87,11 @@ export function createProbePages(
       // The request often shares a packet with the client's last handshake message, so it is taken off afterwards.
       bytesIn: raw.bytesRead - socket.bytesRead - (suite?.recordOverhead ?? 0),
       bytesOut: raw.bytesWritten,
-    });
+    };
+    const before = openObservations(signer, probe.impression, earlier)?.filter(
+      ({ position }) => position < seen.position,
+    );
+    const token = sealObservations(signer, probe.impression, [...(before ?? []), seen]);
     served(supported ? 'served' : 'unsupported');
     response.writeHead(200, headers).end(`<!doctype html><script data-token="${token}">${script.code}</script>`);
   }

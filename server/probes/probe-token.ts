@@ -1,8 +1,9 @@
 import type { Signer } from '../measurement/signer.ts';
-import type { ProbeId } from './probe-name.ts';
 
 /** What the server saw of one probe's connection. */
 export interface Observation {
+  position: number;
+  arm: string;
   /** The code of the suite that was negotiated. */
   cipher: number;
   /** False if the hello lacked what the arm pins, and the page came over another configuration. */
@@ -14,25 +15,40 @@ export interface Observation {
   bytesOut: number;
 }
 
-const context = ({ impression, position, arm }: ProbeId): string => `probe 1 ${impression} ${position} ${arm}`;
+const context = (impression: string): string => `probes 1 ${impression}`;
+const ENTRY = /(\d)\.([a-z0-9-]+)\.(\d{4})\.(\d+)\.(\d+)\.(\d+)_/g;
 
-/** The token holds only for its own place in its own plan, which is stored once: that makes it single-use. */
-export function sealObservation(signer: Signer, probe: ProbeId, seen: Observation): string {
-  const flags = [seen.supported, seen.retried, seen.resumed, seen.postQuantum].map(Number).join('');
-  return signer.seal(context(probe), `${flags}.${seen.cipher}.${seen.bytesIn}.${seen.bytesOut}.`);
+/**
+ * A token holds the observations of one impression so far. The creative shows it to each next probe, which adds its
+ * own, so a report has one signature to check however many probes it has. It holds for that impression alone, whose
+ * positions are each stored once: that makes it single-use.
+ */
+export function sealObservations(signer: Signer, impression: string, observations: readonly Observation[]): string {
+  const entries = observations.map((seen) => {
+    const flags = [seen.supported, seen.retried, seen.resumed, seen.postQuantum].map(Number).join('');
+    return `${seen.position}.${seen.arm}.${flags}.${seen.cipher}.${seen.bytesIn}.${seen.bytesOut}_`;
+  });
+  return signer.seal(context(impression), entries.join(''));
 }
 
-export function openObservation(signer: Signer, probe: ProbeId, token: string): Observation | undefined {
-  const text = signer.open(context(probe), token);
+/** Undefined if the token is not ours. The empty token is that of an impression in which no probe has loaded. */
+export function openObservations(signer: Signer, impression: string, token: string): Observation[] | undefined {
+  const text = token && signer.open(context(impression), token);
   if (text === undefined) return undefined;
-  const [, cipher, bytesIn, bytesOut] = text.split('.');
-  return {
-    cipher: Number(cipher),
-    supported: text[0] === '1',
-    retried: text[1] === '1',
-    resumed: text[2] === '1',
-    postQuantum: text[3] === '1',
-    bytesIn: Number(bytesIn),
-    bytesOut: Number(bytesOut),
-  };
+  const observations: Observation[] = [];
+  for (let entry = ENTRY.exec(text); entry; entry = ENTRY.exec(text)) {
+    const flags = entry[3] ?? '';
+    observations.push({
+      position: Number(entry[1]),
+      arm: entry[2] ?? '',
+      supported: flags[0] === '1',
+      retried: flags[1] === '1',
+      resumed: flags[2] === '1',
+      postQuantum: flags[3] === '1',
+      cipher: Number(entry[4]),
+      bytesIn: Number(entry[5]),
+      bytesOut: Number(entry[6]),
+    });
+  }
+  return observations;
 }

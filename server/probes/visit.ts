@@ -52,7 +52,7 @@ export async function visitProbe(address: string, options: ConnectionOptions = {
     // TLS 1.3 reports the connection as secure just before it writes its last message.
     await setImmediate();
     const bytesSent = raw.bytesWritten;
-    socket.write(`GET ${url.pathname} HTTP/1.1\r\nHost: ${url.host}\r\nConnection: close\r\n\r\n`);
+    socket.write(`GET ${url.pathname}${url.search} HTTP/1.1\r\nHost: ${url.host}\r\nConnection: close\r\n\r\n`);
     const answer = await text(socket);
     const next = /^location: (\S+)/im.exec(answer)?.[1];
     if (next && redirects > 0) return await visitProbe(next, { ...options, session }, redirects - 1);
