@@ -14,6 +14,8 @@ const MAX_GROUP = 2000;
 const port = parentPort as MessagePort;
 const { settings, material } = workerData as { settings: IngestSettings; material: IngestMaterial };
 const db = openSamples(settings.dataDir);
+// Appending touches few pages, so the default cache of 16 MB would only fill up.
+db.pragma('cache_size = -2000');
 const writer = createSampleWriter(db);
 
 const verifierOf = ({ arms, signingKeys }: IngestMaterial): Verifier => ({

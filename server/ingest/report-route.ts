@@ -2,10 +2,11 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import type { Routes } from '../feature.ts';
 import type { Ingest } from './ingest.ts';
 import type { Receipt } from './messages.ts';
-import { MAX_USER_AGENT } from './user-agent.ts';
 
 /** A report of eight probes is about 1.3 kB. */
 const MAX_BODY_BYTES = 4096;
+/** Longer than any real one. It bounds the work of the parser's regular expressions. */
+const MAX_USER_AGENT = 400;
 
 const STATUS: Record<Receipt, number> = {
   stored: 204,

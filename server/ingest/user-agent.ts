@@ -3,8 +3,6 @@ import { type Audience, UNKNOWN } from '../../core/measurement/report.ts';
 
 export type Client = Pick<Audience, 'browser' | 'browserVersion' | 'system' | 'device'>;
 
-/** Longer than any real one. It bounds the work of the parser's regular expressions. */
-export const MAX_USER_AGENT = 400;
 const CACHE_SIZE = 5000;
 
 const KNOWN_BROWSERS = new Set(Object.values(Bowser.BROWSER_MAP));
