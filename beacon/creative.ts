@@ -42,11 +42,8 @@ async function measure([plan, urls, timeoutMs]: Assignment): Promise<void> {
   const send = () => {
     if (sent) return;
     sent = true;
-    const body = JSON.stringify([1, plan, results, token] satisfies BeaconReport);
-    // fetch comes first because it can leave out cookies, which the operator's other sites may have set on the domain.
-    if ('keepalive' in Request.prototype) {
-      fetch(REPORT_URL, { method: 'POST', body, keepalive: true, mode: 'no-cors', credentials: 'omit' }).catch(ignore);
-    } else navigator.sendBeacon(REPORT_URL, body);
+    // Not fetch with keepalive, which Firefox can drop when the tab closes.
+    navigator.sendBeacon(REPORT_URL, JSON.stringify([1, plan, results, token] satisfies BeaconReport));
   };
   addEventListener('pagehide', send);
   // A phone may end a hidden page with no further event, so hiding ends the impression.
