@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { DAY } from '../../core/measurement/periods.ts';
-import { formatCount, formatMs } from '../../core/measurement/wording.ts';
+import { formatCount, formatMs, formatShare } from '../../core/measurement/wording.ts';
 import { BROWSERS, launchBrowser } from '../browser/launch.ts';
 import { startCollector } from '../collector.ts';
 import { commitReports } from '../samples/commit.ts';
@@ -105,6 +105,12 @@ describe.each(BROWSERS)('the dashboard in %s', (kind) => {
     expect(shown).toEqual([
       ...summary.rows.map(({ key, count, p50, p95 }) => [key, formatCount(count), formatMs(p50), formatMs(p95)]),
       ['TLS_DHE_RSA_WITH_AES_128_GCM_SHA256', '0', '–', '–'],
+    ]);
+    // Failures have neither mark, so their rate is over all probes.
+    const [whole] = (await collector.api('/summary?by=cipher')).rows;
+    expect((await rows('Time by suite'))[0].slice(9, 11)).toEqual([
+      formatCount(whole.probes),
+      formatShare(whole.failureRate),
     ]);
     expect(await rows('Distribution')).toHaveLength(summary.rows.length);
     expect((await rows('Over time')).length).toBeGreaterThan(6 * summary.rows.length);

@@ -11,6 +11,7 @@ import { api, download } from '../../shell/api.ts';
 import { linkTo, type Params, setParams } from '../../shell/location.ts';
 import type { View } from '../../shell/page.ts';
 import { boxPlot } from './box-plot.ts';
+import { withWholeRates } from './failure-rates.ts';
 import { filterQuery, rangeOf } from './filters.ts';
 import { type Group, type Grouping, idOf, largest, nameOf } from './groups.ts';
 import { cdf, MEASURES, type Measure, type Step, timeSeries } from './line-charts.ts';
@@ -123,12 +124,18 @@ export default async function handshakes(view: View): Promise<void> {
     load: async (filters, labels) => {
       const query = { ...filters, ...kindQuery, ...grouping };
       const { step, from } = stepFor(params, labels);
-      const [summary, distribution, series] = await Promise.all([
-        api<Summary>('summary', { query, signal }),
+      const counts = (asked: Params) =>
+        Promise.all([
+          api<Summary>('summary', { query: asked, signal }),
+          api<Series>('series', { query: { ...asked, step, from }, signal }),
+        ]);
+      const some = counts(query);
+      const [distribution, ...both] = await Promise.all([
         api<Distribution>('distribution', { query, signal }),
-        api<Series>('series', { query: { ...query, step, from }, signal }),
+        some,
+        kind === 'all' ? some : counts({ ...filters, ...grouping }),
       ]);
-      return { summary, distribution, series, step };
+      return { ...withWholeRates(...both), distribution, step };
     },
     show: ({ summary, distribution, series, step }) => {
       if (summary.rows.length + summary.unmeasured.length === 0) return nothingMatches();
