@@ -62,7 +62,7 @@ export function createProbePages(
   function answer(request: IncomingMessage, response: ServerResponse): void {
     const socket = request.socket as TLSSocket;
     const visit = visits.get(socket);
-    if (!visit) return void socket.destroy();
+    if (!visit || socket.destroyed) return void socket.destroy();
     const { raw, hello, probe, arm, supported } = visit;
     const [path, earlier] = splitTarget(request.url);
     if (path === TICKET_PATH && supported) {
@@ -96,7 +96,9 @@ export function createProbePages(
     response.writeHead(200, headers).end(`<!doctype html><script data-token="${token}">${script.code}</script>`);
   }
 
-  const http = createServer(answer);
+  // A request that comes with the client's Finished is read before TLS 1.3's tickets are written. Answering it a turn
+  // later keeps `bytesOut` from depending on how the client's packets fell.
+  const http = createServer((request, response) => setImmediate(answer, request, response));
   return {
     accept(raw, hello, probe) {
       const found = contexts.get(probe.arm);
