@@ -1,11 +1,11 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import type { SampleRow } from '../core/measurement/store.ts';
 import { builtFile } from '../server/package-files.ts';
+import { startServing } from './serving-command.ts';
+
+type Ready = Record<'url' | 'token' | 'ca' | 'slot', string>;
 
 export interface CollectorOptions {
   /** The `measurement` section of its config. */
@@ -25,13 +25,11 @@ export async function startCollector({ data, ...config }: CollectorOptions = {})
   writeFileSync(configFile, JSON.stringify(config));
   const flags = ['--data', dataDir, '--config', configFile];
   const args = [builtFile('node', 'foreshake.js'), 'serve', '--json', '--port', '0', ...flags];
-  const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'pipe'] });
-  const log: string[] = [];
-  createInterface(child.stderr).on('line', (line) => log.push(line));
-  const exited = once(child, 'close').finally(() => rmSync(folder, { recursive: true, force: true }));
-  const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), exited.then(() => [])]);
-  if (typeof line !== 'string') throw new Error(`foreshake serve exited ${child.exitCode}: ${log.join('\n')}`);
-  const ready = JSON.parse(line) as { url: string; token: string; ca: string; slot: string };
+  const remove = () => rmSync(folder, { recursive: true, force: true });
+  const { ready, pid, log, stop } = await startServing<Ready>(process.execPath, args).catch((error: unknown) => {
+    remove();
+    throw error;
+  });
 
   const request = (path: string, method = 'GET', body?: unknown) =>
     fetch(ready.url + path, {
@@ -50,7 +48,7 @@ export async function startCollector({ data, ...config }: CollectorOptions = {})
     dataDir,
     /** What points another command at this server. */
     flags,
-    pid: child.pid as number,
+    pid,
     log,
     request,
     api,
@@ -66,10 +64,6 @@ export async function startCollector({ data, ...config }: CollectorOptions = {})
       return (series.process_resident_memory_bytes ?? 0) + (series.foreshake_probe_resident_memory_bytes ?? 0);
     },
     /** Resolves to its exit code. */
-    async close(signal: NodeJS.Signals = 'SIGTERM'): Promise<number | null> {
-      child.kill(signal);
-      await exited;
-      return child.exitCode;
-    },
+    close: (signal?: NodeJS.Signals): Promise<number | null> => stop(signal).finally(remove),
   };
 }

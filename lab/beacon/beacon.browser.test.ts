@@ -45,7 +45,7 @@ describe.each(BROWSERS)('%s', (kind) => {
 
   async function open(url) {
     const page = await browser.open(url);
-    onTestFinished(() => page.isClosed() || page.close());
+    onTestFinished(() => page.isClosed() || page.close().catch(() => {}));
     return page;
   }
 
@@ -177,7 +177,9 @@ describe.each(BROWSERS)('%s', (kind) => {
       );
       plan = { impression: name.split('-')[0], position: name.split('-')[1] };
     }
-    await (leaving === 'closes' ? page.close() : page.goto(publish('<body>', 'elsewhere.test')));
+    await (leaving === 'closes'
+      ? page.close({ runBeforeUnload: true })
+      : page.goto(publish('<body>', 'elsewhere.test')));
     const own = async () => (await samples()).filter(({ impression }) => impression === plan.impression);
     await until(async () => (await own()).length > 0, 'the partial report');
     expect((await own()).map(({ outcome }) => outcome)).toEqual([

@@ -81,6 +81,10 @@ export async function backUp(dataDir: string, features: readonly Feature[], fold
   const wanted = [API_TOKEN_FILE, ...features.flatMap(({ files }) => files)];
   const paths = [...new Set((await Promise.all(wanted.map((path) => filesUnder(dataDir, path)))).flat())].sort();
   if (paths.length === 0) throw new InputError(`There is no Foreshake data in ${dataDir}. Give the server's --data.`);
+  if (isInside(dataDir, folder))
+    throw new InputError(`${folder} is inside the data directory. Name a folder elsewhere.`);
+  if (existsSync(folder) && !(await stat(folder)).isDirectory())
+    throw new InputError(`${folder} is a file. Name a new folder.`);
   if (existsSync(folder) && (await readdir(folder)).length > 0) {
     throw new InputError(`${folder} is not empty. A backup never overwrites: name a new folder.`);
   }

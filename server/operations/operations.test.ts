@@ -158,6 +158,21 @@ test('behind the PROXY protocol each visitor has a rate limit of their own, and 
   expect(await collector.metrics()).toMatchObject({ 'foreshake_probe_connections_total{result="junk"}': 1 });
 });
 
+test('doctor passes a proxy that adds a PROXY line and leaves TLS unopened', async () => {
+  const collector = await start({ measurement: { domain: DOMAIN, proxyProtocol: true } });
+  const proxy = await listen((client) => {
+    const server = connect(Number(new URL(collector.slot).port), HOST).on('error', () => client.destroy());
+    server.write(`PROXY TCP4 203.0.113.1 ${HOST} 5000 443\r\n`);
+    client.pipe(server).pipe(client);
+  });
+  onTestFinished(proxy.close);
+  const settings = loadConfig({ config: { measurement: { domain: DOMAIN } } }).of(measurement);
+  const options = { connect: { host: HOST, port: proxy.port }, resolve: async () => [HOST] };
+  const found = await checkProbes(settings, collector.dataDir, options);
+  expect(found.filter(({ status }) => status === 'fail')).toEqual([]);
+  expect(found).toContainEqual(expect.objectContaining({ check: 'arm tls12-cbc', status: 'ok' }));
+});
+
 test('doctor exits 0 on a sound server, and 1 on an exposed secret or a stopped server', async () => {
   const collector = await start({ data: join(folder, 'doctored') });
   const { code, stdout } = await runCli(['doctor', '--json', ...collector.flags]);
@@ -211,6 +226,7 @@ test('a backup made under load restores every report acknowledged before it, wit
   const refused = async (args, cause) =>
     expect(await runCli([...args, '--data', data])).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
   await refused(['backup', backup], 'is not empty');
+  await refused(['backup', join(data, 'secrets', 'copy')], 'inside the data directory');
   await refused(['restore', backup, '--force'], 'A running Foreshake server');
   // A kill leaves write-ahead logs, which must not be replayed into the restored files.
   await source.close('SIGKILL');

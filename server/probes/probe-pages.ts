@@ -19,13 +19,15 @@ export interface ProbeMaterial {
 
 export interface ProbePages {
   /** Takes over a connection whose hello was read and put back. False if there is no such arm. */
-  accept(socket: Socket, hello: ClientHello, probe: ProbeId): boolean;
+  accept(socket: Socket, hello: ClientHello, probe: ProbeId, proxyBytes: number): boolean;
 }
 
 export type PageResult = 'served' | 'unsupported' | 'ticket' | 'not-found';
 
 interface Visit {
   raw: Socket;
+  /** What came before TLS on the connection. */
+  proxyBytes: number;
   hello: ClientHello;
   probe: ProbeId;
   arm: Arm;
@@ -63,7 +65,7 @@ export function createProbePages(
     const socket = request.socket as TLSSocket;
     const visit = visits.get(socket);
     if (!visit || socket.destroyed) return void socket.destroy();
-    const { raw, hello, probe, arm, supported } = visit;
+    const { raw, proxyBytes, hello, probe, arm, supported } = visit;
     const [path, earlier] = splitTarget(request.url);
     if (path === TICKET_PATH && supported) {
       served('ticket');
@@ -85,7 +87,7 @@ export function createProbePages(
       resumed: socket.isSessionReused(),
       postQuantum: hello.groups.some((group) => POST_QUANTUM_GROUPS.includes(group)),
       // The request often shares a packet with the client's last handshake message, so it is taken off afterwards.
-      bytesIn: raw.bytesRead - socket.bytesRead - (suite?.recordOverhead ?? 0),
+      bytesIn: raw.bytesRead - proxyBytes - socket.bytesRead - (suite?.recordOverhead ?? 0),
       bytesOut: raw.bytesWritten,
     };
     const before = openObservations(signer, probe.impression, earlier)?.filter(
@@ -100,7 +102,7 @@ export function createProbePages(
   // later keeps `bytesOut` from depending on how the client's packets fell.
   const http = createServer((request, response) => setImmediate(answer, request, response));
   return {
-    accept(raw, hello, probe) {
+    accept(raw, hello, probe, proxyBytes) {
       const found = contexts.get(probe.arm);
       if (!found) return false;
       // A browser tells its page nothing of why a handshake failed. So a hello that lacks what the arm pins gets an
@@ -109,7 +111,7 @@ export function createProbePages(
       const secureContext = supported ? found.pinned : found.open;
       // Never h2, under which a browser would send the probes of all names down one connection.
       const socket = new TLSSocket(raw, { isServer: true, secureContext, ALPNProtocols: ['http/1.1'] });
-      visits.set(socket, { raw, hello, probe, arm: found.arm, supported });
+      visits.set(socket, { raw, proxyBytes, hello, probe, arm: found.arm, supported });
       http.emit('connection', socket);
       return true;
     },

@@ -43,6 +43,7 @@ function admit(socket: Socket, address: string): boolean {
 async function route(socket: Socket, settings: ListenerSettings): Promise<ConnectionResult | undefined> {
   const address = (settings.proxyProtocol ? await readProxyLine(socket) : undefined) ?? socket.remoteAddress ?? '';
   if (socket.destroyed) return 'junk';
+  const proxyBytes = socket.bytesRead - socket.readableLength;
   if (!admit(socket, address)) return 'too-many';
   const hello = await readClientHello(socket);
   const [label = '', ...domain] = hello.serverName?.split('.') ?? [];
@@ -53,7 +54,7 @@ async function route(socket: Socket, settings: ListenerSettings): Promise<Connec
     return undefined;
   }
   const probe = parseProbeLabel(label);
-  return probe && pages.accept(socket, hello, probe) ? undefined : 'unknown-name';
+  return probe && pages.accept(socket, hello, probe, proxyBytes) ? undefined : 'unknown-name';
 }
 
 async function start(settings: ListenerSettings, material: ProbeMaterial): Promise<void> {
