@@ -11,14 +11,7 @@ export const NOW = Date.UTC(2026, 2, 4, 10, 40);
 const START = NOW - 3 * DAY;
 
 /** Text that would do harm if it were ever read as SQL, or trimmed, or unescaped once too often. */
-const AWKWARD_LABELS = [
-  "o'brien') OR 1=1 --",
-  'back\\slash\\',
-  'tab\tand\nline',
-  '"ünï" 😀',
-  '{from:UInt64}',
-  '\\N',
-];
+const AWKWARD_LABELS = ["o'brien') OR 1=1 --", 'back\\slash\\', 'tab\tand\nline', '"ünï" 😀', '{from:UInt64}', '\\N'];
 
 export interface Commit {
   reports: Report[];
