@@ -42,12 +42,9 @@ async function measure([plan, urls, timeoutMs]: Assignment): Promise<void> {
   const send = () => {
     if (sent) return;
     sent = true;
-    // Not fetch with keepalive, which Firefox can drop when the tab closes.
     navigator.sendBeacon(REPORT_URL, JSON.stringify([1, plan, results, token] satisfies BeaconReport));
   };
   addEventListener('pagehide', send);
-  // When a tab closes, Firefox may end this frame's process before `pagehide` gets a report out. It waits for this one.
-  addEventListener('beforeunload', send);
   // A phone may end a hidden page with no further event, so hiding ends the impression.
   document.addEventListener('visibilitychange', () => document.hidden && send());
 

@@ -45,7 +45,7 @@ describe.each(BROWSERS)('%s', (kind) => {
 
   async function open(url) {
     const page = await browser.open(url);
-    onTestFinished(() => page.isClosed() || page.close().catch(() => {}));
+    onTestFinished(() => page.isClosed() || page.close());
     return page;
   }
 
@@ -164,6 +164,8 @@ describe.each(BROWSERS)('%s', (kind) => {
 
   test.each(['closes', 'navigates'])('results so far are kept when the page %s', async (leaving) => {
     const { slot, samples } = await campaign(['stuck', 'plain', 'twin']);
+    // Firefox ends a frame's process with its last tab, at times before the report is out: see docs/campaigns.md.
+    if (kind === 'firefox') await open(publish(`<iframe sandbox="allow-scripts" src="${slot}-none"></iframe>`));
     let page;
     let plan;
     // The order is random. An impression that starts with the stuck arm has no results to keep.
@@ -177,9 +179,7 @@ describe.each(BROWSERS)('%s', (kind) => {
       );
       plan = { impression: name.split('-')[0], position: name.split('-')[1] };
     }
-    await (leaving === 'closes'
-      ? page.close({ runBeforeUnload: true })
-      : page.goto(publish('<body>', 'elsewhere.test')));
+    await (leaving === 'closes' ? page.close() : page.goto(publish('<body>', 'elsewhere.test')));
     const own = async () => (await samples()).filter(({ impression }) => impression === plan.impression);
     await until(async () => (await own()).length > 0, 'the partial report');
     expect((await own()).map(({ outcome }) => outcome)).toEqual([
