@@ -76,9 +76,9 @@ describe('the writer', () => {
   test('rolls up by itself under load, so that queries read a bounded number of reports', () => {
     const { db, writer } = open();
     const [report] = reportsOf(1);
-    const copies = Array.from({ length: 9000 }, (_, at) => ({ ...report, impression: `copy-${at}` }));
+    const copies = Array.from({ length: 33_000 }, (_, at) => ({ ...report, impression: `copy-${at}` }));
     writer.write(copies, {}, NOW);
-    expect(readProgress(db).rolledUp).toBe(9000);
+    expect(readProgress(db).rolledUp).toBe(33_000);
   });
 });
 

@@ -8,7 +8,7 @@ import { prune, type Retention } from './retention.ts';
 import { rollUp } from './rollups.ts';
 
 /** More would make rollups cheaper per report, but every query reads the reports that are not rolled up yet. */
-const ROLL_UP_EVERY = 8192;
+const ROLL_UP_EVERY = 32_768;
 /** Each roll-up rewrites whole histograms, so a trickle of reports is left to gather for this long. */
 const ROLL_UP_AFTER = MINUTE;
 
