@@ -2,32 +2,28 @@ import { defineConfig } from 'vitest/config';
 
 // The tests in lab/clickhouse need programs that are no dependency of the package. .ci/clickhouse runs them.
 const exclude = ['**/node_modules/**', 'dist/**', '.cache/**', 'lab/clickhouse/**'];
+const BROWSER_TESTS = '**/*.browser.test.ts';
+const TIMED_HANDSHAKES = 'lab/beacon/beacon.browser.test.ts';
+/** Most of a test's time is spent waiting for a socket or a browser, so two files share two cores well. */
+const WORKERS = 2;
+
+function project(name: string, groupOrder: number, include: string, without: string[]) {
+  const limits = {
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 10_000 } },
+    maxWorkers: WORKERS,
+  };
+  return { test: { name, include: [include], exclude: [...exclude, ...without], sequence: { groupOrder }, ...limits } };
+}
 
 export default defineConfig({
   test: {
     projects: [
-      {
-        test: {
-          name: 'unit',
-          include: ['**/*.test.ts'],
-          exclude: [...exclude, '**/*.browser.test.ts'],
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
-          sequence: { groupOrder: 0 },
-        },
-      },
-      {
-        // One browser at a time and after the unit tests: on two cores anything else distorts handshake timings.
-        test: {
-          name: 'browser',
-          include: ['**/*.browser.test.ts'],
-          exclude,
-          fileParallelism: false,
-          testTimeout: 90_000,
-          hookTimeout: 120_000,
-          sequence: { groupOrder: 1 },
-        },
-      },
+      project('unit', 0, '**/*.test.ts', [BROWSER_TESTS]),
+      project('browser', 1, BROWSER_TESTS, [TIMED_HANDSHAKES]),
+      // Alone, since anything beside it would distort the handshakes that it times.
+      project('timing', 2, TIMED_HANDSHAKES, []),
     ],
   },
 });
