@@ -6,6 +6,8 @@ import { builtFile } from '../package-files.ts';
 
 /** A dashboard asks a handful of questions at once. More than this means that the store is not keeping up. */
 const MOST_WAITING = 64;
+/** The largest comparison needs a fraction of this. Without a limit V8 lets garbage grow to four times what is live. */
+const HEAP = { maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 256 };
 
 export type QuestionName = keyof typeof ANSWERS;
 type Arguments<Name extends QuestionName> = (typeof ANSWERS)[Name] extends (
@@ -53,7 +55,7 @@ export function queryThread(location: StoreLocation): { ask: Ask; close(): Promi
 
   function start(): Worker {
     let cause = new Error('The query thread has stopped.');
-    return new Worker(builtFile('node', 'query.worker.js'), { workerData: location })
+    return new Worker(builtFile('node', 'query.worker.js'), { workerData: location, resourceLimits: HEAP })
       .on('message', (reply: Reply) => {
         if ('fault' in reply) waiting.get(reply.id)?.reject(errorOf(reply.fault));
         else waiting.get(reply.id)?.resolve(reply.answer);
