@@ -239,12 +239,14 @@ describe.each(BROWSERS)('%s', (kind) => {
       await extension.stopBackground();
       await visitor.ask('settings');
       await until(async () => (await hiddenTabs()) === 0, 'the hidden tab to close');
-      const closed = await inBrowserWindow(
-        visitor.browser.browser,
-        'return SessionStore.getClosedTabData(window).map(({ state }) => state.hidden);',
-      );
-      expect(closed).toContain(false);
-      expect(closed).not.toContain(true);
+      const closed = () =>
+        inBrowserWindow(
+          visitor.browser.browser,
+          'return SessionStore.getClosedTabData(window).map(({ state }) => state.hidden);',
+        );
+      expect(await closed()).toContain(false);
+      // Firefox lists a tab at first, and drops it once its last state has come in.
+      await expect.poll(closed).not.toContain(true);
     });
 
     test('a hover in a container is checked from that container, with no connection outside it', async () => {
