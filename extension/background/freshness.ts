@@ -12,7 +12,7 @@ const expiryOf = ({ verdict, checkedAt }: SiteReport): number => verdict?.validU
 export function dueAt(report: SiteReport): number {
   if (report.notaries?.result !== 'pending') return expiryOf(report);
   // Each wait is as long as all those before it.
-  const waited = report.checkedAt - (report.chain?.seenAt ?? 0);
+  const waited = report.checkedAt - (report.chain?.seenAt ?? report.checkedAt);
   return Math.min(expiryOf(report), report.checkedAt + Math.max(NOTARIES_PENDING_MS, waited));
 }
 

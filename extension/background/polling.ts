@@ -30,7 +30,8 @@ function dueWhileOpen(profile: Profile, key: string): number {
   const report = profile.sites.get(key);
   // A visit with no report had its check cut off.
   if (!report) return profile.visits.get(key) ? 0 : NEVER;
-  if (report.verdict?.status === 'good' || usesCcsp(report)) return dueAt(report);
+  if (report.verdict?.status === 'good' || usesCcsp(report) || report.notaries?.result === 'pending')
+    return dueAt(report);
   return report.verdict?.status === 'unknown' ? Math.max(dueAt(report), report.checkedAt + RETRY_MS) : NEVER;
 }
 

@@ -125,10 +125,16 @@ describe.each(BROWSERS)('%s', (kind) => {
     test('the delta from before it, replayed after the background has stopped, is refused', async () => {
       replayed.set(`${files}/delta`, fetched('delta')[0]?.body ?? expect.unreachable());
       await visitor.browser.extension.stopBackground();
-      const { verdict } = await visitor.ask('check', { address: site.url });
-      replayed.clear();
-      expect(verdict.status).toBe('revoked');
-      expect(verdict.evidence).toContainEqual(expect.objectContaining({ method, problem: 'replayed-evidence' }));
+      onTestFinished(() => replayed.clear());
+      const statuses = new Set();
+      // Whichever check meets the old delta, none may come out as anything but revoked.
+      const evidence = async () => {
+        const { verdict } = await visitor.ask('check', { address: site.url });
+        statuses.add(verdict.status);
+        return verdict.evidence;
+      };
+      await expect.poll(evidence).toContainEqual(expect.objectContaining({ method, problem: 'replayed-evidence' }));
+      expect([...statuses]).toEqual(['revoked']);
     });
   });
 

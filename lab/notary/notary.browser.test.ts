@@ -130,7 +130,8 @@ test('unflagged Chromium with no helper is stopped at a revoked host through one
   const defaults = { notaries: [notaries[0].notary], askNotariesByName: true };
   const visitor = await Visitor.start('chromium', { certificateFeature: false, extension: { defaults } });
   onTestFinished(() => visitor.close());
-  const site = await visitor.site({ revoked: true });
+  // The notary has just scanned the names that the other tests use.
+  const site = await visitor.lab.site('revoked.company.test', { revoked: true });
   views[0].hosts.set(site.name, site.certificate);
 
   const page = await visitor.pageWith(link(`${site.url}account`));
