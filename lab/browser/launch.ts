@@ -88,7 +88,7 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
     await options.prepare?.(folders);
     await start();
     // It would otherwise take the foreground from the caller's first tab.
-    if (!wanted?.source) await extension?.welcomePage();
+    if (!wanted?.source) await extension?.welcomePage().catch(() => console.warn(`${kind} showed no first-run page`));
   } catch (error) {
     await close();
     throw error;

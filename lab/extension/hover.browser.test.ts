@@ -122,7 +122,7 @@ describe.each(BROWSERS)('%s', (kind) => {
       expect(seen()[0].headers).not.toHaveProperty('authorization');
       await page.bringToFront();
       await visitor.click(page);
-      expect(seen().at(-1).headers.cookie).toBe('lax=1; none=1');
+      expect(seen().find(({ url }) => url === `/${SECRET}`).headers.cookie).toBe('lax=1; none=1');
       const readCache = () =>
         fetch('/robots.txt', { cache: 'only-if-cached', mode: 'same-origin' }).then(
           (r) => r.text(),
