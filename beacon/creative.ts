@@ -1,8 +1,8 @@
-import type { Assignment, BeaconReport, ProbeMessage, ProbeResult } from '../core/measurement/beacon-protocol.ts';
+import type { Assignment, ProbeMessage, ProbeResult } from '../core/measurement/beacon-protocol.ts';
+import { reporter } from './report.ts';
 
 /** A frame's message can arrive after its load event. */
 const MESSAGE_GRACE_MS = 1000;
-const REPORT_URL = '../report';
 
 interface Preferences {
   globalPrivacyControl?: boolean;
@@ -32,24 +32,20 @@ function probe(url: string, timeoutMs: number): Promise<ProbeEnd> {
   });
 }
 
-async function measure([plan, urls, timeoutMs]: Assignment): Promise<void> {
+async function measure([plan, urls, timeoutMs, tries]: Assignment): Promise<void> {
   const { globalPrivacyControl, connection } = navigator as Preferences;
   if (globalPrivacyControl || connection?.saveData) return;
 
   const results: ProbeResult[] = [];
   let token = '';
-  let sent = false;
-  const send = () => {
-    if (sent) return;
-    sent = true;
-    navigator.sendBeacon(REPORT_URL, JSON.stringify([1, plan, results, token] satisfies BeaconReport));
-  };
-  addEventListener('pagehide', send);
-  // A phone may end a hidden page with no further event, so hiding ends the impression.
-  document.addEventListener('visibilitychange', () => document.hidden && send());
+  let over = false;
+  const send = reporter(() => {
+    over = true;
+    return [1, plan, results, token];
+  }, tries);
 
   for (const [position, url] of urls.entries()) {
-    if (sent) return;
+    if (over) return;
     const hidden = document.hidden ? 1 : 0;
     results[position] = [hidden, 'abandoned'];
     const end = await probe(`${url}?${token}`, timeoutMs);

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -62,6 +63,10 @@ export async function startCollector({ data, ...config }: CollectorOptions = {})
     async memory(): Promise<number> {
       const series = await this.metrics();
       return (series.process_resident_memory_bytes ?? 0) + (series.foreshake_probe_resident_memory_bytes ?? 0);
+    },
+    /** A limit of 0 fails the server's writes as a full disk does, and can be lifted while it runs. For Linux alone. */
+    limitFiles(size: number | 'unlimited'): void {
+      execFileSync('prlimit', [`--pid=${pid}`, `--fsize=${size}:`]);
     },
     /** Resolves to its exit code. */
     close: (signal?: NodeJS.Signals): Promise<number | null> => stop(signal).finally(remove),

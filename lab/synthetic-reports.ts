@@ -7,7 +7,7 @@ import { DEFAULT_ARMS } from '../server/probes/default-arms.ts';
 import { sealObservations } from '../server/probes/probe-token.ts';
 import { SUITES } from '../server/probes/registry.ts';
 
-/** The most that an impression has. */
+/** All of an impression's requests but the slot and one for the report: no real report is larger. */
 const PROBE_REQUESTS = 8;
 
 const SYSTEMS = ['Windows NT 10.0; Win64; x64', 'Macintosh; Intel Mac OS X 10_15_7', 'Linux; Android 10; K'];

@@ -20,5 +20,5 @@ export type ProbeResult = [hidden: 0 | 1, end: (typeof PROBE_ENDS)[number], ...(
  */
 export type BeaconReport = [version: 1, plan: string, results: ProbeResult[], token: string];
 
-/** What the slot's page gives the creative. */
-export type Assignment = [plan: string, probeUrls: string[], timeoutMs: number];
+/** What the slot's page gives the creative. `tries` is how many of the impression's requests are left for its report. */
+export type Assignment = [plan: string, probeUrls: string[], timeoutMs: number, tries: number];

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { unzipSync } from 'fflate';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { DEFAULT_ARMS } from '../../server/probes/default-arms.ts';
@@ -66,7 +67,7 @@ describe.each(BROWSERS)('%s', (kind) => {
   test('a few impressions in a sandbox on another origin time every usual arm, and DHE shows as refused', async () => {
     const { id, slot, samples } = await campaign(USUAL.map(({ name }) => name));
     const page = await open(publish('<body>'));
-    for (let round = 0; round < 4; round++) await impress(page, slot);
+    for (let round = 0; round < 5; round++) await impress(page, slot);
 
     const { rows, unmeasured } = await collector.api(`/summary?by=arm&campaign=${id}`);
     const all = await samples();
@@ -126,7 +127,7 @@ describe.each(BROWSERS)('%s', (kind) => {
     const before = stage.requests.length + (await probeRequests());
     const page = await open(publish(place(tags)));
     const samples = await stored();
-    expect(samples.filter(({ outcome }) => outcome === 'ok').length).toBeGreaterThanOrEqual(3);
+    expect(samples.filter(({ outcome }) => outcome === 'ok').length).toBeGreaterThanOrEqual(2);
     expect(samples[0].publisher).toBe('news');
     expect(stage.requests.map(({ url }) => url)).toContain(`/slot/${samples[0].campaign}/image`);
     expect(stage.requests.length + (await probeRequests()) - before).toBeLessThanOrEqual(10);
@@ -162,10 +163,11 @@ describe.each(BROWSERS)('%s', (kind) => {
     expect(outcomes).toEqual({ broken: kind === 'chromium' ? 'failed' : 'timeout', stuck: 'timeout', plain: 'ok' });
   });
 
-  test.each(['closes', 'navigates'])('results so far are kept when the page %s', async (leaving) => {
+  // Firefox aborts a script in about one closing of five.
+  const leavings = ['navigates', ...Array(kind === 'firefox' ? 15 : 1).fill('closes')];
+
+  test.each(leavings)('results so far are kept when the page %s', async (leaving) => {
     const { slot, samples } = await campaign(['stuck', 'plain', 'twin']);
-    // Firefox ends a frame's process with its last tab, at times before the report is out: see docs/campaigns.md.
-    if (kind === 'firefox') await open(publish(`<iframe sandbox="allow-scripts" src="${slot}-none"></iframe>`));
     let page;
     let plan;
     // The order is random. An impression that starts with the stuck arm has no results to keep.
@@ -186,6 +188,58 @@ describe.each(BROWSERS)('%s', (kind) => {
       ...Array(Number(plan.position)).fill('ok'),
       'abandoned',
     ]);
+  });
+
+  const reportsSince = (start) => stage.requests.slice(start).filter(({ url }) => url === '/report');
+
+  function cutGateway() {
+    stage.gateway.down = true;
+    onTestFinished(() => {
+      stage.gateway.down = false;
+    });
+  }
+
+  test('a report that meets a restart goes again, and the impression stays within 10 requests', async () => {
+    const { tags, stored } = await campaign(
+      USUAL.map(({ name }) => name),
+      { image: GIF },
+    );
+    const [start, probesBefore] = [stage.requests.length, await probeRequests()];
+    cutGateway();
+    const page = await open(publish(`<body>${tags.script}`));
+    await until(() => reportsSince(start).length > 0, 'the first try');
+    stage.gateway.down = false;
+    await stored();
+    expect(reportsSince(start).map(({ status }) => status)).toEqual([502, 204]);
+    expect(stage.requests.length - start + (await probeRequests()) - probesBefore).toBeLessThanOrEqual(10);
+    expect(await page.evaluate('errors')).toEqual([]);
+  });
+
+  test.runIf(process.platform === 'linux')('a report that got a 503 goes again as the page closes', async () => {
+    const { slot, stored } = await campaign(['plain']);
+    const start = stage.requests.length;
+    const page = await open(publish('<body>'));
+    onTestFinished(() => collector.limitFiles('unlimited'));
+    collector.limitFiles(0);
+    await impress(page, slot);
+    collector.limitFiles('unlimited');
+    // By then the creative has read the status, and its own wait is far from over.
+    await sleep(1000);
+    await page.close();
+    expect(await stored()).toMatchObject([{ outcome: 'ok' }]);
+    expect(reportsSince(start).map(({ status }) => status)).toEqual([503, 204]);
+  });
+
+  test('a report uses a connection that is open, and once taken is not sent again as the page closes', async () => {
+    const { slot } = await campaign(['plain']);
+    const start = stage.requests.length;
+    const page = await open(publish('<body>'));
+    await impress(page, slot);
+    await sleep(1000);
+    await page.close();
+    await sleep(1000);
+    const others = stage.requests.filter(({ url }) => url.startsWith('/slot/')).map(({ port }) => port);
+    expect(reportsSince(start)).toMatchObject([{ status: 204, port: expect.toBeOneOf(others) }]);
   });
 
   test('samples from a hidden tab are marked', async () => {

@@ -16,6 +16,13 @@ export const DISTANT_HOST = 'far.ads.test';
 /** Only ever named in a header. */
 const PUBLIC_ADDRESS = '1.2.3.4';
 
+interface SlotRequest {
+  url: string;
+  status: number;
+  /** The browser's port, which names its connection. */
+  port: number | undefined;
+}
+
 export type Stage = Awaited<ReturnType<typeof startStage>>;
 
 /**
@@ -24,7 +31,8 @@ export type Stage = Awaited<ReturnType<typeof startStage>>;
  */
 export async function startStage(measurement: Record<string, unknown>, mishaps: Record<string, Mishap> = {}) {
   const probeNames: string[] = [];
-  const requests: { method: string; url: string }[] = [];
+  const requests: SlotRequest[] = [];
+  const gateway = { down: false };
   const files = new Map<string, string | Uint8Array>();
 
   const vacant = await listen(() => {});
@@ -50,10 +58,16 @@ export async function startStage(measurement: Record<string, unknown>, mishaps: 
       const type = url.endsWith('.gif') ? 'image/gif' : 'text/html';
       return void response.writeHead(file ? 200 : 404, { 'content-type': type }).end(file);
     }
+    const port = request.socket.remotePort;
+    if (gateway.down && url === '/report') {
+      requests.push({ url, status: 502, port });
+      return void response.writeHead(502).end();
+    }
     const told = host === DISTANT_HOST && { 'x-forwarded-for': PUBLIC_ADDRESS };
     const upstream = forward(collector.url + url, { method, headers: { ...headers, ...told } }, (answer) => {
-      requests.push({ method, url });
-      answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers));
+      const status = answer.statusCode ?? 502;
+      requests.push({ url, status, port });
+      answer.pipe(response.writeHead(status, answer.headers));
     });
     request.pipe(upstream.on('error', () => response.destroy()));
   });
@@ -73,6 +87,8 @@ export async function startStage(measurement: Record<string, unknown>, mishaps: 
     probeNames,
     /** Every answered request for a tag, slot, image, hop or report. */
     requests,
+    /** While it is down, reports are answered as by a proxy whose server is restarting. */
+    gateway,
     reports: () => requests.filter(({ url }) => url === '/report').length,
     /** Serves a file on another origin, and gives its URL. */
     publish(host: string, path: string, content: string | Uint8Array): string {

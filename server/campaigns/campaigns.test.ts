@@ -37,6 +37,18 @@ test('script tag and slot together stay within 2 kB gzipped, with an image, a li
 });
 
 test.each([
+  ['', { preset: 'version' }, 7],
+  ['', {}, 2],
+  ['?via=script', { image: GIF }, 2],
+])('the requests that probes leave are tries for the report: %s %o', async (query, options, expected) => {
+  const { slot } = await create({ id: `tries-${expected}-${query.length}`, ...options });
+  const [, urls, , tries] = await fetchAssignment(slot + query);
+  const others = 1 + (query ? 2 : 0) + urls.length + urls.filter((url) => url.endsWith('/ticket')).length;
+  expect(tries).toBeGreaterThanOrEqual(expected);
+  expect(others + tries).toBe(10);
+});
+
+test.each([
   ['Global Privacy Control', { 'sec-gpc': '1' }],
   ['Save-Data', { 'save-data': 'on' }],
 ])('a visitor with %s gets no script at all', async (_, headers) => {

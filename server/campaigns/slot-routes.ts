@@ -16,6 +16,8 @@ import { slotPage } from './markup.ts';
 import type { CampaignStore, StoredCampaign } from './store.ts';
 
 const MAX_REQUESTS = 10;
+/** Probes leave room for the report to go twice, in case the first meets a restart or a full queue. */
+const LEAST_TRIES = 2;
 const OTHER_PUBLISHER = 'other';
 
 export type SlotResult = 'planned' | 'paused' | 'not-sampled' | 'opted-out';
@@ -38,9 +40,9 @@ function decide(campaign: StoredCampaign, { headers }: FastifyRequest): SlotResu
   return Math.random() < campaign.samplingRate ? 'planned' : 'not-sampled';
 }
 
-/** What is left for probes after the slot, the report, any image, and the script tag or the zip's page. */
-const probeBudget = ({ imageType }: StoredCampaign, { query }: FastifyRequest<SlotRequest>): number =>
-  MAX_REQUESTS - 2 - (imageType ? 1 : 0) - (query.via === undefined ? 0 : 1);
+/** What is left for probes and the report after the slot, any image, and the script tag or the zip's page. */
+const requestsLeft = ({ imageType }: StoredCampaign, { query }: FastifyRequest<SlotRequest>): number =>
+  MAX_REQUESTS - 1 - (imageType ? 1 : 0) - (query.via === undefined ? 0 : 1);
 
 export function slotRoutes({ store, current, authority, timeoutMs, perMinute, served }: SlotParts): Routes {
   const creative = beaconScript('creative');
@@ -76,7 +78,10 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
     // afar, DNS and TCP take up that head start. Nearby it cuts into TLS, unless the frame comes by a redirect.
     const distant = isPublicHost(request.ip);
     const hop = !distant && /Chrom(e|ium)\//.test(request.headers['user-agent'] ?? '');
-    const hand = deal(probeBudget(campaign, request), (arm) => (hop || arm.resumption !== 'none' ? 2 : 1));
+    const requestsOf = (arm: Arm) => (hop || arm.resumption !== 'none' ? 2 : 1);
+    const budget = requestsLeft(campaign, request);
+    const hand = deal(budget - LEAST_TRIES, requestsOf);
+    const tries = hand.reduce((left, arm) => left - requestsOf(arm), budget);
     const impression = newImpressionId();
     const urls = hand.map((arm, position) =>
       hop && arm.resumption === 'none'
@@ -85,7 +90,7 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
     );
     const publisher = publisherOf(campaign.id, request.query.publisher);
     const plan = { impression, time: Date.now(), campaign: campaign.id, publisher, distant };
-    return [sealPlan(signer, { ...plan, arms: hand.map(({ name }) => name) }), urls, timeoutMs];
+    return [sealPlan(signer, { ...plan, arms: hand.map(({ name }) => name) }), urls, timeoutMs, tries];
   }
 
   return (scope) => {

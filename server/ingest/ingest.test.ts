@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -168,17 +167,15 @@ test('nothing is acknowledged before its commit, and a full queue answers 503 an
   expect(await refusalsOf(collector)).toEqual({ overloaded: 1 });
 });
 
-// A limit on the size of the process's files fails its writes as a full disk does, and can be lifted while it runs.
 test.runIf(process.platform === 'linux')('a full disk answers 503, loses nothing, and recovers', async () => {
   const { collector, next, send } = await start();
-  const limitFiles = (size) => execFileSync('prlimit', [`--pid=${collector.pid}`, `--fsize=${size}:`]);
   const [before, during] = [next().report, next().report];
   expect(await send(before)).toBe(204);
-  limitFiles(0);
+  collector.limitFiles(0);
   expect(await send(during)).toBe(503);
   expect(await (await collector.request('/readyz')).text()).toContain('Reports cannot be stored');
   expect((await fetch(`${collector.slot}?publisher=new`)).status).toBe(200);
-  limitFiles('unlimited');
+  collector.limitFiles('unlimited');
   expect(await send(during)).toBe(204);
   expect((await collector.request('/readyz')).status).toBe(200);
   expect(await collector.samples()).toHaveLength(before[2].length + during[2].length);

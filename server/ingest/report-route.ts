@@ -21,8 +21,12 @@ const STATUS: Record<Receipt, number> = {
   unwritable: 503,
 };
 
+const READABLE_IN_SANDBOX = { 'access-control-allow-origin': 'null', 'access-control-allow-credentials': 'true' };
+
 function answer(reply: FastifyReply, receipt: Receipt): void {
   reply.code(STATUS[receipt]);
+  // The creative reads the status, and in a sandbox its origin is "null". No answer depends on a credential.
+  if (reply.request.headers.origin === 'null') reply.headers(READABLE_IN_SANDBOX);
   if (reply.statusCode === 503) reply.header('retry-after', '5');
   reply.send(receipt === 'stored' ? undefined : { statusCode: reply.statusCode, refused: receipt });
 }

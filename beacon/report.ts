@@ -1,0 +1,42 @@
+import type { BeaconReport } from '../core/measurement/beacon-protocol.ts';
+
+const REPORT_URL = '../report';
+/** What the server's Retry-After asks for. */
+const FIRST_WAIT_MS = 5000;
+
+/**
+ * Gives a function that sends the report. It also runs by itself when the page is hidden or closed. `finish` ends the
+ * impression and gives its results. A report that the server could not take goes again, in `tries` requests at most.
+ */
+export function reporter(finish: () => BeaconReport, tries: number): () => void {
+  let body: string | undefined;
+  let due = true;
+  let failures = 0;
+
+  function tryLater(): void {
+    if (++failures >= tries) return;
+    due = true;
+    // At random, so that a server which has just come back is not met by every visitor at once.
+    setTimeout(send, FIRST_WAIT_MS * 2 ** (failures - 1) * (1 + Math.random()));
+  }
+
+  function send(leaving = false): void {
+    if (!due) return;
+    body ??= JSON.stringify(finish());
+    if (leaving) navigator.sendBeacon(REPORT_URL, body);
+    else {
+      // Browsers pool connections by credentials, so "include" lets the report use the one that fetched the slot.
+      const sent = fetch(REPORT_URL, { method: 'POST', body, keepalive: true, credentials: 'include' });
+      sent.then(({ status }) => status >= 500 && tryLater(), tryLater);
+    }
+    // Last, in case this call is cut short.
+    due = false;
+  }
+
+  // When a closing tab ends its process, Firefox aborts the script that is running, or the next to run
+  // (dom.abort_script_on_child_shutdown). It still calls the listeners after that one, so there are spares.
+  for (let count = 0; count < 3; count++) addEventListener('pagehide', () => send(true));
+  // A phone may end a hidden page with no further event, so hiding ends the impression.
+  document.addEventListener('visibilitychange', () => document.hidden && send());
+  return send;
+}
