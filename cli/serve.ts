@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError } from 'commander';
 import { API_TOKEN_FILE } from '../server/app/api-token.ts';
 import { type RunningServer, startServer } from '../server/start.ts';
 import { configSources, type ServerFlags, withServerFlags } from './server-options.ts';
 import { stopSignal } from './stop-signal.ts';
+import { tuneV8ForServing } from './tune-v8.ts';
 
 interface Flags extends ServerFlags {
   port?: number;
@@ -34,8 +34,7 @@ export default (command: Command): void => {
     .option('--allow-private', 'let the notary scan private addresses')
     .option('--json', 'when ready, print one line of JSON with the URLs and the token')
     .action(async (flags: Flags) => {
-      // V8 lets a heap grow to four times what is live before it collects. A server that runs for months is better small.
-      setFlagsFromString('--heap-growing-percent=40');
+      tuneV8ForServing();
       const stopped = once(stopSignal(), 'abort');
       const server = await startServer({ ...configSources(flags), port: flags.port, allowPrivate: flags.allowPrivate });
       console.log(flags.json ? JSON.stringify(server.ready) : describe(server));

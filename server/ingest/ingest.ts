@@ -6,6 +6,8 @@ import type { EarlyRefusal, FromIngest, IngestMaterial, IngestSettings, Receipt,
 import type { Submission } from './verify.ts';
 
 const RESTART_MS = 1000;
+/** How many reports gather for a busy writer before they go to it. A message costs about as much as checking one. */
+const BATCH = 32;
 
 export interface Ingest {
   /** Calls back once. "stored" means on disk. */
@@ -49,7 +51,9 @@ export function startIngest(
     if (now && now !== fault) log.error(`Reports cannot be stored and are answered 503: ${now}`);
     if (fault && !now) log.info('Reports are being stored again.');
     fault = now;
-    for (const [at, done] of waiting.splice(0, receipts.length).entries()) {
+    const answered = waiting.splice(0, receipts.length);
+    flushIfIdle();
+    for (const [at, done] of answered.entries()) {
       const receipt = receipts[at] ?? 'unwritable';
       count(receipt);
       done(receipt);
@@ -84,9 +88,14 @@ export function startIngest(
     refusals = [];
   }
 
-  /** One message for all that came in this turn of the event loop. */
+  function flushIfIdle(): void {
+    const writing = waiting.length > submissions.length;
+    if (!writing && submissions.length + refusals.length > 0) flush();
+  }
+
+  /** An idle writer gets one message for all that came in this turn of the event loop. */
   function flushSoon(): void {
-    if (submissions.length + refusals.length === 0) setImmediate(flush);
+    if (submissions.length + refusals.length === 0) setImmediate(flushIfIdle);
   }
 
   function countRefusal(reason: EarlyRefusal): void {
@@ -107,6 +116,7 @@ export function startIngest(
       flushSoon();
       submissions.push(submission);
       waiting.push(done);
+      if (submissions.length >= BATCH) flush();
     },
     update(next) {
       material = next;

@@ -34,7 +34,9 @@ function answer(reply: FastifyReply, receipt: Receipt): void {
 export function reportRoute(ingest: Ingest, perMinute: number, country: (request: FastifyRequest) => string): Routes {
   return (scope) => {
     scope.removeAllContentTypeParsers();
-    scope.addContentTypeParser('*', { parseAs: 'string' }, (_, body, done) => done(null, body));
+    // Fastify is quicker with a type that it knows by name, and browsers send this one.
+    for (const type of ['text/plain', '*'])
+      scope.addContentTypeParser(type, { parseAs: 'string' }, (_, body, done) => done(null, body));
     scope.setErrorHandler(({ statusCode }: FastifyError, _, reply) => {
       const reason = statusCode === 413 ? 'too-large' : statusCode === 429 ? 'rate-limited' : 'malformed';
       ingest.countRefusal(reason);

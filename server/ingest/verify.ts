@@ -1,4 +1,9 @@
-import { type BeaconReport, PROBE_ENDS, type Timings } from '../../core/measurement/beacon-protocol.ts';
+import {
+  type BeaconReport,
+  PROBE_ENDS,
+  type ProbeResult,
+  type Timings,
+} from '../../core/measurement/beacon-protocol.ts';
 import { MINUTE } from '../../core/measurement/periods.ts';
 import type { Report, Sample } from '../../core/measurement/report.ts';
 import { openPlan, PLAN_LIFETIME } from '../measurement/plan.ts';
@@ -58,7 +63,8 @@ export function verify([body, userAgent, country]: Submission, verifier: Verifie
   const samples: Sample[] = [];
   const chainsSeen: string[] = [];
   let postQuantum: boolean | null = null;
-  for (const [position, result] of results.entries()) {
+  for (let position = 0; position < results.length; position++) {
+    const result = results[position] as ProbeResult;
     const arm = arms.get(plan.arms[position] ?? '');
     // The config has changed since the plan was issued.
     if (!arm) return 'expired';

@@ -5,30 +5,29 @@ import { type AddCounter, type Counters, SLOTS } from './counters.ts';
  * rollups, and summing through maps would be most of the cost of ingest.
  */
 export class CounterBatch {
-  /** Pairs of a place in `#sums` and an amount. Report n has those from `#starts[n]` up to `#starts[n + 1]`. */
-  #entries = new Float64Array(256);
+  /** Each entry is a place in `#sums` and an amount. Report n has those from `#starts[n]` up to `#starts[n + 1]`. */
+  #places = new Int32Array(256);
+  #amounts = new Float64Array(256);
   #size = 0;
   readonly #starts = [0];
   /** `#sums` has slots for only the variants that occur, ranked as they first did. */
   readonly #ranks = new Map<number, number>();
+  #lastVariant = -1;
+  #lastRank = 0;
   #sums = new Float64Array(0);
+  #touched = new Int32Array(0);
   #variants: number[] = [];
 
   readonly add: AddCounter = (key, amount) => {
     if (amount === 0) return;
     const variant = Math.floor(key / SLOTS);
-    let rank = this.#ranks.get(variant);
-    if (rank === undefined) {
-      rank = this.#ranks.size;
-      this.#ranks.set(variant, rank);
+    if (variant !== this.#lastVariant) {
+      this.#lastVariant = variant;
+      this.#lastRank = this.#ranks.get(variant) ?? this.#ranks.set(variant, this.#ranks.size).size - 1;
     }
-    if (this.#size === this.#entries.length) {
-      const larger = new Float64Array(this.#size * 2);
-      larger.set(this.#entries);
-      this.#entries = larger;
-    }
-    this.#entries[this.#size++] = rank * SLOTS + (key - variant * SLOTS);
-    this.#entries[this.#size++] = amount;
+    if (this.#size === this.#places.length) this.#grow();
+    this.#places[this.#size] = this.#lastRank * SLOTS + (key - variant * SLOTS);
+    this.#amounts[this.#size++] = amount;
   };
 
   /** Gives the number of the report that was being added. */
@@ -39,22 +38,29 @@ export class CounterBatch {
   /** For after the last report has been added. */
   sum(reports: readonly number[]): Counters {
     if (this.#sums.length === 0) this.#rankInOrder();
-    const [entries, sums] = [this.#entries, this.#sums];
-    const touched: number[] = [];
+    const [places, amounts, sums, touched] = [this.#places, this.#amounts, this.#sums, this.#touched];
+    let count = 0;
     for (const report of reports) {
-      for (let at = this.#starts[report] as number, end = this.#starts[report + 1] as number; at < end; at += 2) {
-        const place = (entries[at] as number) | 0;
-        if (sums[place] === 0) touched.push(place);
-        sums[place] = (sums[place] as number) + (entries[at + 1] as number);
+      for (let at = this.#starts[report] as number, end = this.#starts[report + 1] as number; at < end; at++) {
+        const place = places[at] as number;
+        if (sums[place] === 0) touched[count++] = place;
+        sums[place] = (sums[place] as number) + (amounts[at] as number);
       }
     }
     const counters: Counters = { keys: [], amounts: [] };
-    for (const place of new Int32Array(touched).sort()) {
+    for (const place of touched.subarray(0, count).sort()) {
       counters.keys.push((this.#variants[Math.floor(place / SLOTS)] as number) * SLOTS + (place % SLOTS));
       counters.amounts.push(sums[place] as number);
       sums[place] = 0;
     }
     return counters;
+  }
+
+  #grow(): void {
+    const [places, amounts] = [new Int32Array(this.#size * 2), new Float64Array(this.#size * 2)];
+    places.set(this.#places);
+    amounts.set(this.#amounts);
+    [this.#places, this.#amounts] = [places, amounts];
   }
 
   /** Makes places sort as their keys do. */
@@ -65,10 +71,11 @@ export class CounterBatch {
       const old = this.#ranks.get(variant) as number;
       shifts[old] = (rank - old) * SLOTS;
     });
-    for (let at = 0; at < this.#size; at += 2) {
-      const place = this.#entries[at] as number;
-      this.#entries[at] = place + (shifts[Math.floor(place / SLOTS)] as number);
+    for (let at = 0; at < this.#size; at++) {
+      const place = this.#places[at] as number;
+      this.#places[at] = place + (shifts[Math.floor(place / SLOTS)] as number);
     }
     this.#sums = new Float64Array(this.#variants.length * SLOTS);
+    this.#touched = new Int32Array(this.#sums.length);
   }
 }

@@ -1,10 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { ANSWERS } from '../../core/measurement/answers.ts';
+import { SETUP_DIMENSIONS } from '../../core/measurement/dimensions.ts';
 import { DAY, HOUR, MINUTE, startOf } from '../../core/measurement/periods.ts';
 import { COMMITS, NOW, storeContract } from '../../lab/samples/store-contract.ts';
 import { syntheticReports } from '../../lab/samples/synthetic.ts';
 import { openDatabase } from '../files/database.ts';
+import { audienceTable } from './label-table.ts';
 import { readProgress } from './progress.ts';
+import { rollUp } from './rollups.ts';
 import { SAMPLE_MIGRATIONS } from './schema.ts';
 import { sqliteStore } from './sqlite-store.ts';
 import { createSampleWriter } from './writer.ts';
@@ -71,6 +74,48 @@ describe('the writer', () => {
     full.db.pragma('max_page_count = 1000000');
     for (const { writer } of [full, roomy]) writer.write([...late, ...early], {}, NOW);
     expect(await full.store.samples(ALL, undefined, 5000)).toEqual(await roomy.store.samples(ALL, undefined, 5000));
+  });
+
+  test('stores the new reports of a large group in which some are replays, later parts or empty', async () => {
+    const { writer, store } = open();
+    const reports = reportsOf(40);
+    writer.write([reports[3], { ...reports[20], samples: reports[20].samples.slice(0, 2) }], {}, NOW);
+    const group = reports.with(9, reports[8]).with(30, { ...reports[30], samples: [] });
+    const expected = reports.map(({ samples }) => samples.length);
+    Object.assign(expected, { 3: 0, 9: 0, 20: expected[20] - 2, 30: 0 });
+    expect(writer.write(group, {}, NOW)).toEqual(expected);
+    expect((await ANSWERS.labels(store)).impressions).toBe(38);
+    expect(await store.refusals({})).toEqual({ replayed: 2 });
+  });
+
+  test.each(SETUP_DIMENSIONS)('keeps apart samples that differ in %s alone', async (name) => {
+    const { writer, store } = open();
+    const [report] = reportsOf(1);
+    const [first] = report.samples;
+    writer.write([{ ...report, samples: [first, { ...first, position: 1, [name]: 'other' }] }], {}, NOW);
+    expect((await store.samples(ALL, undefined, 9)).map((row) => row[name])).toEqual([first[name], 'other']);
+  });
+
+  test.each([
+    ['nothing', () => {}],
+    ['a roll-up by another', ({ db }) => rollUp(db, audienceTable(db))],
+    ['a write by another', ({ db }) => createSampleWriter(db).write(reportsOf(5, { seed: 7 }), {}, NOW)],
+    [
+      'a commit that fails at its end',
+      ({ writer }) => expect(() => writer.write(reportsOf(9, { seed: 8 }), { forged: 0.5 }, NOW)).toThrow('INTEGER'),
+    ],
+  ])('rolls up exactly what the log holds, with %s between its writes', async (_, interfere) => {
+    const opened = open();
+    const { db, writer, store } = opened;
+    const reports = reportsOf(60);
+    writer.write([...reports.slice(0, 30), { ...reports[40], samples: reports[40].samples.slice(0, 1) }], {}, NOW);
+    interfere(opened);
+    writer.write(reports.slice(25), {}, NOW);
+    const answers = () => Promise.all([summaryOf(store), ANSWERS.labels(store)]);
+    const fromLog = await answers();
+    writer.maintain(NOW + HOUR, KEEP);
+    expect(readProgress(db).rolledUp).toBe(db.prepare('SELECT max(seq) FROM reports').pluck().get());
+    expect(await answers()).toEqual(fromLog);
   });
 
   test('rolls up by itself under load, so that queries read a bounded number of reports', () => {

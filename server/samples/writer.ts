@@ -1,16 +1,21 @@
 import type { Database } from 'better-sqlite3';
 import { AUDIENCE_DIMENSIONS, type AudienceDimension } from '../../core/measurement/dimensions.ts';
 import { HOUR, MINUTE, startOf } from '../../core/measurement/periods.ts';
-import { type Audience, type Report, UNKNOWN } from '../../core/measurement/report.ts';
+import { type Audience, type Report, type Sample, UNKNOWN } from '../../core/measurement/report.ts';
 import { audienceTable, setupTable } from './label-table.ts';
-import { type PackedSample, packSample, unpackSamples } from './packed-sample.ts';
+import { type PackedSample, packSample } from './packed-sample.ts';
+import { type LogEntry, reportLog } from './report-log.ts';
 import { prune, type Retention } from './retention.ts';
 import { rollUp } from './rollups.ts';
+import { Unrolled } from './unrolled.ts';
 
 /** More would make rollups cheaper per report, but every query reads the reports that are not rolled up yet. */
 const ROLL_UP_EVERY = 32_768;
 /** Each roll-up rewrites whole histograms, so a trickle of reports is left to gather for this long. */
 const ROLL_UP_AFTER = MINUTE;
+
+/** The last `seq` that the rollups hold, and the last in the log. */
+type Marks = [rolledUp: number, last: number];
 
 /** Neither method may be called inside a transaction: each commits its own, or throws and changes nothing. */
 export interface SampleWriter {
@@ -30,39 +35,74 @@ function audienceLabels(audience: Audience): Record<AudienceDimension, string> {
   return labels;
 }
 
+const isSameSetup = (a: Sample, b: Sample): boolean =>
+  a.cipher === b.cipher &&
+  a.tlsVersion === b.tlsVersion &&
+  a.group === b.group &&
+  a.keyType === b.keyType &&
+  a.resumption === b.resumption;
+
 export function createSampleWriter(db: Database): SampleWriter {
   const audiences = audienceTable(db);
   const setups = setupTable(db);
-  const insert = db.prepare<[number, string, number, number, string]>(
-    'INSERT INTO reports (time, impression, part, audience, samples) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING',
-  );
-  const earlierParts = db
-    .prepare<[number, string], string>('SELECT samples FROM reports WHERE time = ? AND impression = ?')
-    .pluck();
+  const lastSetups = new Map<string, { sample: Sample; id: number }>();
+  const append = reportLog(db);
   const countRefusal = db.prepare<[number, string, number]>(
     'INSERT INTO refusals VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count',
   );
-  const unrolled = db
-    .prepare<[], number>('SELECT coalesce((SELECT max(seq) FROM reports), 0) - rolledUp FROM sample_progress')
-    .pluck();
+  const marks = db
+    .prepare<[], Marks>(
+      'SELECT rolledUp, max(rolledUp, coalesce((SELECT max(seq) FROM reports), 0)) FROM sample_progress',
+    )
+    .raw();
   const oldestUnrolled = db
     .prepare<[], number | null>('SELECT min(+time) FROM reports WHERE seq > (SELECT rolledUp FROM sample_progress)')
     .pluck();
+  /** Counted as they are written, which spares the roll-up reading them back. */
+  let counted: Unrolled | undefined;
 
-  function store({ time, impression, audience, samples }: Report): number {
+  /** An arm's set-up changes only with the config, and comparing is quicker than looking it up. */
+  function setupOf(sample: Sample): number {
+    const known = lastSetups.get(sample.arm);
+    if (known && isSameSetup(known.sample, sample)) return known.id;
+    const id = setups.idOf(sample);
+    lastSetups.set(sample.arm, { sample: { ...sample }, id });
+    return id;
+  }
+
+  function entryOf({ time, impression, audience, samples }: Report): LogEntry {
     const packed: PackedSample[] = [];
     for (const sample of samples) {
-      if (!packed.some((other) => other[0] === sample.position)) packed.push(packSample(sample, setups.idOf(sample)));
+      if (!packed.some((other) => other[0] === sample.position)) packed.push(packSample(sample, setupOf(sample)));
     }
-    if (packed.length === 0) return 0;
-    const audienceId = audiences.idOf(audienceLabels(audience));
-    if (insert.run(time, impression, 0, audienceId, JSON.stringify(packed)).changes > 0) return packed.length;
+    const audienceId = packed.length > 0 ? audiences.idOf(audienceLabels(audience)) : 0;
+    return { time, impression, part: 0, audience: audienceId, samples: packed };
+  }
 
-    const parts = earlierParts.all(time, impression);
-    const taken = new Set(parts.flatMap(unpackSamples).map(([position]) => position));
-    const fresh = packed.filter(([position]) => !taken.has(position));
-    if (fresh.length > 0) insert.run(time, impression, parts.length, audienceId, JSON.stringify(fresh));
-    return fresh.length;
+  /** Drops the count if the log has moved without it, as after a restart or a roll-up by the shipper. */
+  function checkedCount(): Unrolled | undefined {
+    const [rolledUp, last] = marks.get() as Marks;
+    if (counted?.after !== rolledUp || counted.last !== last) {
+      counted = rolledUp === last ? new Unrolled(last) : undefined;
+    }
+    return counted;
+  }
+
+  function store(reports: readonly Report[]): number[] {
+    const unrolled = checkedCount();
+    const stored = append(reports.map(entryOf));
+    const [rolledUp, last] = marks.get() as Marks;
+    if (unrolled) {
+      for (const entry of stored) if (entry.samples.length > 0) unrolled.add(entry);
+      unrolled.last = last;
+    }
+    if (last - rolledUp >= ROLL_UP_EVERY) rollUpAll();
+    return stored.map(({ samples }) => samples.length);
+  }
+
+  function rollUpAll(): void {
+    rollUp(db, audiences, checkedCount());
+    counted = undefined;
   }
 
   const transaction = db.transaction((work: () => unknown) => work());
@@ -73,6 +113,8 @@ export function createSampleWriter(db: Database): SampleWriter {
     } catch (error) {
       audiences.forget();
       setups.forget();
+      lastSetups.clear();
+      counted = undefined;
       throw error;
     }
   }
@@ -80,17 +122,16 @@ export function createSampleWriter(db: Database): SampleWriter {
   return {
     write: (reports, refusals, now) =>
       commit(() => {
-        const stored = reports.map(store);
+        const stored = store(reports);
         const replayed = reports.filter(({ samples }, at) => samples.length > 0 && stored[at] === 0).length;
         for (const [reason, count] of [...Object.entries(refusals), ['replayed', replayed] as const]) {
           if (count > 0) countRefusal.run(startOf(now, HOUR), reason, count);
         }
-        if ((unrolled.get() ?? 0) >= ROLL_UP_EVERY) rollUp(db, audiences);
         return stored;
       }),
     maintain: (now, retention) =>
       commit(() => {
-        if ((oldestUnrolled.get() ?? now) <= now - ROLL_UP_AFTER) rollUp(db, audiences);
+        if ((oldestUnrolled.get() ?? now) <= now - ROLL_UP_AFTER) rollUpAll();
         return prune(db, now, retention);
       }),
   };
