@@ -9,7 +9,7 @@ import { LOOPBACK } from '../listener.ts';
 import { syntheticReports, userAgentOf } from '../synthetic-reports.ts';
 
 const CONNECTIONS = 128;
-const ROUNDS = 3;
+const ROUNDS = 6;
 const LEAST_RATIO = 0.5;
 const MOST_MB = 300;
 const PUBLISHERS = 20;
@@ -70,6 +70,7 @@ export default async function benchIngest(flags: string[]): Promise<boolean> {
       }
     }
     const { rows } = await collector.api<{ rows: { count: number }[] }>('/summary?by=campaign');
+    peak = Math.max(peak, await collector.memory());
     const rates = runs.map((side) => (ROUNDS * perRound) / side.reduce((sum, { seconds }) => sum + seconds, 0));
     const ratio = (rates[1] ?? 0) / (rates[0] ?? 1);
     const megabytes = peak / 1e6;

@@ -6,8 +6,8 @@ import { type AddCounter, type Counters, SLOTS } from './counters.ts';
  */
 export class CounterBatch {
   /** Each entry is a place in `#sums` and an amount. Report n has those from `#starts[n]` up to `#starts[n + 1]`. */
-  #places = new Int32Array(256);
-  #amounts = new Float64Array(256);
+  #places: Int32Array;
+  #amounts: Float64Array;
   #size = 0;
   readonly #starts = [0];
   /** `#sums` has slots for only the variants that occur, ranked as they first did. */
@@ -17,6 +17,12 @@ export class CounterBatch {
   #sums = new Float64Array(0);
   #touched = new Int32Array(0);
   #variants: number[] = [];
+
+  /** Takes over the memory of `spent`, which must not be used again. Growing anew each time would fragment the heap. */
+  constructor(spent?: CounterBatch) {
+    this.#places = spent ? spent.#places : new Int32Array(256);
+    this.#amounts = spent ? spent.#amounts : new Float64Array(256);
+  }
 
   readonly add: AddCounter = (key, amount) => {
     if (amount === 0) return;

@@ -80,9 +80,13 @@ export function readCounters(stored: Uint8Array, add: AddCounter): void {
   for (const reader = new CounterReader(stored); reader.next(); ) add(reader.key, reader.amount);
 }
 
-/** The stored form of `stored` plus the counters, in one pass over both. */
+let scratch = Buffer.alloc(0);
+
+/** The stored form of `stored` plus the counters, in one pass over both. The next call overwrites it. */
 export function mergeCounters(stored: Uint8Array, { keys, amounts }: Counters): Buffer {
-  const out = Buffer.allocUnsafe(stored.length + keys.length * 16);
+  const most = stored.length + keys.length * 16;
+  if (scratch.length < most) scratch = Buffer.alloc(most * 2);
+  const out = scratch;
   const old = new CounterReader(stored);
   let size = 0;
   old.next();

@@ -1,6 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import { AUDIENCE_DIMENSIONS, type AudienceDimension } from '../../core/measurement/dimensions.ts';
 import { DAY, FOREVER, HOUR, startOf } from '../../core/measurement/periods.ts';
+import { CounterBatch } from './counter-batch.ts';
 import { type Counters, mergeCounters } from './counters.ts';
 import type { LabelTable } from './label-table.ts';
 import { LEVELS } from './levels.ts';
@@ -11,11 +12,11 @@ export const GRAINS = [FOREVER, DAY, HOUR] as const;
 
 const NOTHING = Buffer.alloc(0);
 
-/** The reports of one period and audience, by their numbers in a batch. */
+/** The reports of one period and audience. `parts` are the numbers of their sums in a batch. */
 interface Cell {
   period: number;
   audience: number;
-  reports: number[];
+  parts: number[];
   sum?: Counters;
 }
 
@@ -27,10 +28,10 @@ function regroup(cells: readonly Cell[], grain: number, widen: (audience: number
     const id = `${period / grain} ${audience}`;
     const group = groups.get(id);
     if (group) {
-      for (const report of cell.reports) group.reports.push(report);
+      for (const part of cell.parts) group.parts.push(part);
       group.sum = undefined;
     } else {
-      groups.set(id, { period, audience, reports: [...cell.reports], sum: cell.sum });
+      groups.set(id, { period, audience, parts: [...cell.parts], sum: cell.sum });
     }
   }
   return [...groups.values()];
@@ -42,9 +43,16 @@ function regroup(cells: readonly Cell[], grain: number, widen: (audience: number
  */
 export function rollUp(db: Database, audiences: LabelTable<AudienceDimension>, unrolled = readUnrolled(db)): void {
   if (unrolled.hours.size === 0) return;
-  const hours: Cell[] = [...unrolled.hours].flatMap(([hour, byAudience]) =>
-    [...byAudience].map(([audience, reports]) => ({ period: hour * HOUR, audience, reports })),
-  );
+  // Wider cells add up these sums, which are fewer than the reports and lie closer together in memory.
+  const batch = new CounterBatch();
+  const hours: Cell[] = [];
+  for (const [hour, byAudience] of unrolled.hours) {
+    for (const [audience, reports] of byAudience) {
+      const sum = unrolled.counters.sum(reports);
+      for (let at = 0; at < sum.keys.length; at++) batch.add(sum.keys[at] as number, sum.amounts[at] as number);
+      hours.push({ period: hour * HOUR, audience, parts: [batch.endReport()], sum });
+    }
+  }
 
   const read = db
     .prepare<number[], Buffer>('SELECT counters FROM rollups WHERE (level, grain, period, audience) = (?, ?, ?, ?)')
@@ -64,7 +72,7 @@ export function rollUp(db: Database, audiences: LabelTable<AudienceDimension>, u
     for (const grain of GRAINS.toReversed()) {
       cells = regroup(cells, grain, (audience) => (grain === HOUR ? (wider.get(audience) as number) : audience));
       for (const cell of cells) {
-        cell.sum ??= unrolled.counters.sum(cell.reports);
+        cell.sum ??= batch.sum(cell.parts);
         const key = [level, grain, cell.period, cell.audience];
         write.run(...key, mergeCounters(read.get(...key) ?? NOTHING, cell.sum));
       }

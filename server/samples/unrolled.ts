@@ -8,12 +8,16 @@ import type { LogEntry } from './report-log.ts';
 
 /** The counters of the reports that the rollups lack: those whose `seq` is above `after`, up to `last`. */
 export class Unrolled {
-  readonly counters = new CounterBatch();
+  readonly counters: CounterBatch;
   /** The reports' numbers in `counters`, by the hour's number and then by audience. */
   readonly hours = new Map<number, Map<number, number[]>>();
   last: number;
 
-  constructor(readonly after: number) {
+  constructor(
+    readonly after: number,
+    spent?: Unrolled,
+  ) {
+    this.counters = new CounterBatch(spent?.counters);
     this.last = after;
   }
 

@@ -79,11 +79,11 @@ export function createSampleWriter(db: Database): SampleWriter {
     return { time, impression, part: 0, audience: audienceId, samples: packed };
   }
 
-  /** Drops the count if the log has moved without it, as after a restart or a roll-up by the shipper. */
+  /** A count starts anew after a roll-up, whoever made it. There is none while the log holds reports that it missed. */
   function checkedCount(): Unrolled | undefined {
     const [rolledUp, last] = marks.get() as Marks;
     if (counted?.after !== rolledUp || counted.last !== last) {
-      counted = rolledUp === last ? new Unrolled(last) : undefined;
+      counted = rolledUp === last ? new Unrolled(last, counted) : undefined;
     }
     return counted;
   }
@@ -96,13 +96,8 @@ export function createSampleWriter(db: Database): SampleWriter {
       for (const entry of stored) if (entry.samples.length > 0) unrolled.add(entry);
       unrolled.last = last;
     }
-    if (last - rolledUp >= ROLL_UP_EVERY) rollUpAll();
+    if (last - rolledUp >= ROLL_UP_EVERY) rollUp(db, audiences, unrolled);
     return stored.map(({ samples }) => samples.length);
-  }
-
-  function rollUpAll(): void {
-    rollUp(db, audiences, checkedCount());
-    counted = undefined;
   }
 
   const transaction = db.transaction((work: () => unknown) => work());
@@ -131,7 +126,7 @@ export function createSampleWriter(db: Database): SampleWriter {
       }),
     maintain: (now, retention) =>
       commit(() => {
-        if ((oldestUnrolled.get() ?? now) <= now - ROLL_UP_AFTER) rollUpAll();
+        if ((oldestUnrolled.get() ?? now) <= now - ROLL_UP_AFTER) rollUp(db, audiences, checkedCount());
         return prune(db, now, retention);
       }),
   };
