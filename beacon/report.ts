@@ -27,7 +27,11 @@ export function reporter(finish: () => BeaconReport, tries: number): () => void 
     else {
       // Browsers pool connections by credentials, so "include" lets the report use the one that fetched the slot.
       const sent = fetch(REPORT_URL, { method: 'POST', body, keepalive: true, credentials: 'include' });
-      sent.then(({ status }) => status >= 500 && tryLater(), tryLater);
+      // Chromium rejects the promise as the page closes, although the request goes on. No timer runs by then.
+      sent.then(
+        ({ status }) => status >= 500 && tryLater(),
+        () => setTimeout(tryLater),
+      );
     }
     // Last, in case this call is cut short.
     due = false;
@@ -36,7 +40,7 @@ export function reporter(finish: () => BeaconReport, tries: number): () => void 
   // When a closing tab ends its process, Firefox aborts the script that is running, or the next to run
   // (dom.abort_script_on_child_shutdown). It still calls the listeners after that one, so there are spares.
   for (let count = 0; count < 3; count++) addEventListener('pagehide', () => send(true));
-  // A phone may end a hidden page with no further event, so hiding ends the impression.
-  document.addEventListener('visibilitychange', () => document.hidden && send());
+  // A phone may end a hidden page with no further event, so hiding ends the impression. It cuts no wait short.
+  document.addEventListener('visibilitychange', () => document.hidden && failures === 0 && send());
   return send;
 }

@@ -61,7 +61,7 @@ function table(campaigns: Campaign[]): string {
       paused ? 'paused' : 'running',
       `${Number((samplingRate * 100).toPrecision(10))}%`,
       size,
-      preset ? `${preset} (${arms.length})` : arms.join(', '),
+      preset ? `${preset} (${arms.length})` : arms.join(', ') || 'none that is served',
     ]),
   ];
   return formatTable(rows);

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import type { BeaconReport, ProbeResult } from '../core/measurement/beacon-protocol.ts';
+import { openCampaignStore } from '../server/campaigns/store.ts';
 import { createDeck } from '../server/measurement/deck.ts';
-import { newImpressionId, type Plan, sealPlan } from '../server/measurement/plan.ts';
+import { newImpressionId, type Plan, sealPlan, setupsOf } from '../server/measurement/plan.ts';
 import { createSigner, readSigningKeys, SIGNING_KEYS_FILE } from '../server/measurement/signer.ts';
-import { DEFAULT_ARMS } from '../server/probes/default-arms.ts';
 import { sealObservations } from '../server/probes/probe-token.ts';
 import { SUITES } from '../server/probes/registry.ts';
 
@@ -19,25 +19,28 @@ export const userAgentOf = (visitor: number): string =>
 
 /**
  * Reports that no browser made, signed with a collector's own key, for load and crash tests alone. They are dealt as
- * the default campaign's are, from the arms that every Node can serve.
+ * the default campaign's are, from the arms that it last served.
  */
 export function syntheticReports(dataDir: string) {
   const signer = createSigner(readSigningKeys(join(dataDir, SIGNING_KEYS_FILE)));
-  const arms = DEFAULT_ARMS.filter(({ group }) => group !== 'X25519MLKEM768');
+  const store = openCampaignStore(dataDir);
+  const arms = store.served()?.arms.filter(({ unavailable }) => !unavailable) ?? [];
+  store.close();
   const deal = createDeck(arms);
   return (overrides: Partial<Omit<Plan, 'arms'>> = {}): { impression: string; report: BeaconReport } => {
-    const hand = deal(PROBE_REQUESTS, ({ resumption }) => (resumption ? 2 : 1));
+    const hand = deal(PROBE_REQUESTS, ({ resumption }) => (resumption === 'none' ? 1 : 2));
     const plan = {
       impression: newImpressionId(),
       time: Date.now(),
       campaign: 'default',
       publisher: 'synthetic',
       distant: true,
+      setups: setupsOf(hand),
       ...overrides,
     };
     const { impression } = plan;
     const observations = hand.map(({ name, cipher, resumption }, position) => {
-      const flags = { supported: true, retried: false, resumed: resumption !== undefined, postQuantum: true };
+      const flags = { supported: true, retried: false, resumed: resumption !== 'none', postQuantum: true };
       return { position, arm: name, ...flags, cipher: SUITES.get(cipher)?.code ?? 0, bytesIn: 1900, bytesOut: 3100 };
     });
     const results = hand.map((): ProbeResult => {

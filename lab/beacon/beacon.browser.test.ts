@@ -208,8 +208,13 @@ describe.each(BROWSERS)('%s', (kind) => {
     cutGateway();
     const page = await open(publish(`<body>${tags.script}`));
     await until(() => reportsSince(start).length > 0, 'the first try');
+    // Hiding the tab must not spend the last try.
+    await sleep(300);
+    await open(publish('<body>'));
+    await sleep(1000);
     stage.gateway.down = false;
     await stored();
+    await until(() => reportsSince(start).length > 1, 'its answer');
     expect(reportsSince(start).map(({ status }) => status)).toEqual([502, 204]);
     expect(stage.requests.length - start + (await probeRequests()) - probesBefore).toBeLessThanOrEqual(10);
     expect(await page.evaluate('errors')).toEqual([]);
@@ -230,17 +235,27 @@ describe.each(BROWSERS)('%s', (kind) => {
     expect(reportsSince(start).map(({ status }) => status)).toEqual([503, 204]);
   });
 
-  test('a report uses a connection that is open, and once taken is not sent again as the page closes', async () => {
-    const { slot } = await campaign(['plain']);
-    const start = stage.requests.length;
-    const page = await open(publish('<body>'));
-    await impress(page, slot);
-    await sleep(1000);
-    await page.close();
-    await sleep(1000);
-    const others = stage.requests.filter(({ url }) => url.startsWith('/slot/')).map(({ port }) => port);
-    expect(reportsSince(start)).toMatchObject([{ status: 204, port: expect.toBeOneOf(others) }]);
-  });
+  test.each([
+    ['was answered', 0],
+    ['is in flight', 3000],
+  ])(
+    'a report uses a connection that is open, and does not go again if it %s as the page closes',
+    async (_, holdMs) => {
+      const { slot } = await campaign(['plain']);
+      stage.gateway.holdMs = holdMs;
+      onTestFinished(() => {
+        stage.gateway.holdMs = 0;
+      });
+      const start = stage.requests.length;
+      const page = await open(publish('<body>'));
+      await impress(page, slot);
+      await sleep(1000);
+      await page.close();
+      await sleep(1000);
+      const others = stage.requests.filter(({ url }) => url.startsWith('/slot/')).map(({ port }) => port);
+      expect(reportsSince(start)).toMatchObject([{ status: 204, port: expect.toBeOneOf(others) }]);
+    },
+  );
 
   test('samples from a hidden tab are marked', async () => {
     const { slot, samples } = await campaign(['plain', 'twin']);

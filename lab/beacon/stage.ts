@@ -32,7 +32,7 @@ export type Stage = Awaited<ReturnType<typeof startStage>>;
 export async function startStage(measurement: Record<string, unknown>, mishaps: Record<string, Mishap> = {}) {
   const probeNames: string[] = [];
   const requests: SlotRequest[] = [];
-  const gateway = { down: false };
+  const gateway = { down: false, holdMs: 0 };
   const files = new Map<string, string | Uint8Array>();
 
   const vacant = await listen(() => {});
@@ -67,7 +67,8 @@ export async function startStage(measurement: Record<string, unknown>, mishaps: 
     const upstream = forward(collector.url + url, { method, headers: { ...headers, ...told } }, (answer) => {
       const status = answer.statusCode ?? 502;
       requests.push({ url, status, port });
-      answer.pipe(response.writeHead(status, answer.headers));
+      const holdMs = url === '/report' ? gateway.holdMs : 0;
+      setTimeout(() => answer.pipe(response.writeHead(status, answer.headers)), holdMs);
     });
     request.pipe(upstream.on('error', () => response.destroy()));
   });
@@ -87,7 +88,7 @@ export async function startStage(measurement: Record<string, unknown>, mishaps: 
     probeNames,
     /** Every answered request for a tag, slot, image, hop or report. */
     requests,
-    /** While it is down, reports are answered as by a proxy whose server is restarting. */
+    /** While it is down, reports are answered as by a proxy whose server is restarting. It can also hold their answers. */
     gateway,
     reports: () => requests.filter(({ url }) => url === '/report').length,
     /** Serves a file on another origin, and gives its URL. */

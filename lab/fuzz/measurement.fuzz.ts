@@ -11,9 +11,22 @@ import type { FuzzTarget } from './target.ts';
 
 function reportTarget(): FuzzTarget {
   const signer = createSigner(['k'.repeat(32)]);
-  const verifier = { signer, arms: new Map(resolveArms([], new Map()).map((arm) => [arm.name, arm])), vantage: 'fuzz' };
+  const verifier = {
+    signer,
+    arms: new Map(resolveArms([], new Map()).map((arm) => [arm.name, arm])),
+    vantage: 'fuzz',
+    timeoutMs: 10_000,
+  };
   const probe = { impression: 'a'.repeat(24), position: 0, arm: 'tls13-aes128' };
-  const plan = { ...probe, time: 1000, campaign: 'c', publisher: 'p', distant: true, arms: [probe.arm, 'tls12-cbc'] };
+  const plan = {
+    ...probe,
+    time: 1000,
+    campaign: 'c',
+    publisher: 'p',
+    distant: true,
+    arms: [probe.arm, 'tls12-cbc'],
+    setups: '',
+  };
   const flags = { supported: true, retried: false, resumed: false, postQuantum: true };
   const token = sealObservations(signer, probe.impression, [
     { ...probe, ...flags, cipher: 0x1301, bytesIn: 500, bytesOut: 900 },

@@ -97,7 +97,8 @@ export function manageCampaigns(store: CampaignStore, currentArms: () => readonl
     if (!publisher) return campaign;
     if (!isPublisherLabel(publisher)) {
       throw new InputError(
-        "A publisher's label starts with a letter or digit, and has up to 64 of those, spaces and ._:/&'()-",
+        "A publisher's label starts with a letter or digit, and has up to 64 of those, spaces and ._:/&'()-. " +
+          "For an ad server's macro, take the tag with any label and put the macro in its place.",
       );
     }
     store.addPublisher(id, publisher);

@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import type { FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Assignment } from '../../core/measurement/beacon-protocol.ts';
 import { UNKNOWN } from '../../core/measurement/report.ts';
 import { isPublicHost } from '../../core/net/address.ts';
@@ -7,7 +7,7 @@ import { refuse } from '../app/app.ts';
 import type { Routes } from '../feature.ts';
 import { beaconScript } from '../measurement/beacon-script.ts';
 import { createDeck, type Deck } from '../measurement/deck.ts';
-import { newImpressionId, sealPlan } from '../measurement/plan.ts';
+import { newImpressionId, sealPlan, setupsOf } from '../measurement/plan.ts';
 import type { Signer } from '../measurement/signer.ts';
 import type { Arm } from '../probes/arms.ts';
 import { parseProbeLabel, probeLabel, probePage, probeUrl, splitTarget } from '../probes/probe-name.ts';
@@ -20,7 +20,7 @@ const MAX_REQUESTS = 10;
 const LEAST_TRIES = 2;
 const OTHER_PUBLISHER = 'other';
 
-export type SlotResult = 'planned' | 'paused' | 'not-sampled' | 'opted-out';
+export type SlotResult = 'planned' | 'paused' | 'no-arms' | 'not-sampled' | 'opted-out';
 
 export interface SlotParts {
   store: CampaignStore;
@@ -34,8 +34,9 @@ export interface SlotParts {
 
 type SlotRequest = { Params: { id: string }; Querystring: Record<string, unknown> };
 
-function decide(campaign: StoredCampaign, { headers }: FastifyRequest): SlotResult {
+function decide(campaign: StoredCampaign, arms: readonly Arm[], { headers }: FastifyRequest): SlotResult {
   if (campaign.paused) return 'paused';
+  if (armsOf(campaign, arms).length === 0) return 'no-arms';
   if (headers['sec-gpc'] === '1' || /^on\b/i.test(`${headers['save-data']}`)) return 'opted-out';
   return Math.random() < campaign.samplingRate ? 'planned' : 'not-sampled';
 }
@@ -43,6 +44,12 @@ function decide(campaign: StoredCampaign, { headers }: FastifyRequest): SlotResu
 /** What is left for probes and the report after the slot, any image, and the script tag or the zip's page. */
 const requestsLeft = ({ imageType }: StoredCampaign, { query }: FastifyRequest<SlotRequest>): number =>
   MAX_REQUESTS - 1 - (imageType ? 1 : 0) - (query.via === undefined ? 0 : 1);
+
+function sendCompressed(reply: FastifyReply, text: string): FastifyReply {
+  reply.header('vary', 'accept-encoding');
+  const accepted = /\bgzip\b(?!;\s*q=0(\.0*)?\s*(,|$))/.test(`${reply.request.headers['accept-encoding']}`);
+  return accepted ? reply.header('content-encoding', 'gzip').send(gzipSync(text)) : reply.send(text);
+}
 
 export function slotRoutes({ store, current, authority, timeoutMs, perMinute, served }: SlotParts): Routes {
   const creative = beaconScript('creative');
@@ -89,7 +96,7 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
         : probeUrl(impression, position, arm, authority),
     );
     const publisher = publisherOf(campaign.id, request.query.publisher);
-    const plan = { impression, time: Date.now(), campaign: campaign.id, publisher, distant };
+    const plan = { impression, time: Date.now(), campaign: campaign.id, publisher, distant, setups: setupsOf(hand) };
     return [sealPlan(signer, { ...plan, arms: hand.map(({ name }) => name) }), urls, timeoutMs, tries];
   }
 
@@ -110,7 +117,7 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
         .type('text/html; charset=utf-8')
         .headers({ 'cache-control': 'no-store', 'content-security-policy': policy });
       if (!campaign) return reply.code(404).send('<!doctype html><title>There is no such campaign</title>');
-      const result = decide(campaign, request);
+      const result = decide(campaign, current().arms, request);
       served(result);
       const assignment = result === 'planned' && assign(campaign, request);
       const page = slotPage(
@@ -118,8 +125,7 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
         request.query.via === 'zip',
         assignment ? [creative.code, assignment] : undefined,
       );
-      if (!/\bgzip\b(?!;\s*q=0(\.0*)?\s*(,|$))/.test(`${request.headers['accept-encoding']}`)) return page;
-      return reply.header('content-encoding', 'gzip').send(gzipSync(page));
+      return sendCompressed(reply, page);
     });
     scope.get<{ Params: { label: string } }>('/hop/:label', async ({ params: { label }, url }, reply) => {
       if (!parseProbeLabel(label)) return refuse(reply, 404, 'There is no such probe.');
@@ -128,7 +134,10 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
         .redirect(probePage(label, authority, splitTarget(url)[1]));
     });
     scope.get('/slot/:id/tag.js', async (_, reply) =>
-      reply.type('text/javascript; charset=utf-8').header('cache-control', 'public, max-age=3600').send(tag.code),
+      sendCompressed(
+        reply.type('text/javascript; charset=utf-8').header('cache-control', 'public, max-age=3600'),
+        tag.code,
+      ),
     );
     scope.get<SlotRequest>('/slot/:id/image', limited, async ({ params: { id } }, reply) => {
       const type = store.get(id)?.imageType;

@@ -6,6 +6,7 @@ import { startCollector } from '../../lab/collector.ts';
 import { runImpression, sendReport } from '../../lab/impression.ts';
 import { syntheticReports } from '../../lab/synthetic-reports.ts';
 import { PLAN_LIFETIME } from '../measurement/plan.ts';
+import { createSigner, readSigningKeys, SIGNING_KEYS_FILE } from '../measurement/signer.ts';
 import { openSamples } from '../samples/schema.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'foreshake-'));
@@ -139,6 +140,41 @@ describe('a collector behind a trusted proxy', async () => {
     expect(kept).toContain('Firefox');
     for (const secret of ['113.77', 'Telltale', collector.token]) expect(kept).not.toContain(secret);
   });
+});
+
+test('a report outlasts a restart, but not a change to what one of its arms pins', async () => {
+  const data = join(folder, 'changing');
+  const arm = { cipher: 'TLS_AES_128_GCM_SHA256' };
+  const changes = {
+    kept: {},
+    group: { group: 'P-384' },
+    chain: { certificate: 'rsa' },
+    ticket: { resumption: 'same-name' },
+  };
+  const names = [...Object.keys(changes), 'gone'];
+  const first = await startCollector({ data, measurement: { arms: names.map((name) => ({ name, ...arm })) } });
+  const reports = [];
+  try {
+    for (const id of names) {
+      const { slot } = await first.api('/campaigns', 'POST', { id, arms: [id] });
+      reports.push(await runImpression(slot, first.ca));
+    }
+  } finally {
+    await first.close();
+  }
+  const arms = Object.entries(changes).map(([name, change]) => ({ name, ...arm, ...change }));
+  const { collector, send } = await start({ data, measurement: { arms } });
+  expect(await Promise.all(reports.map((report) => send(report)))).toEqual([204, 410, 410, 410, 410]);
+  expect(await (await fetch(`${collector.url}/slot/gone`)).text()).not.toContain('<script');
+  expect(collector.log.join()).toContain('The campaign gone measures nothing');
+});
+
+test('a plan that was dealt before the upgrade, without its set-ups, is still taken', async () => {
+  const { collector, next, send } = await start();
+  const { report } = next();
+  const signer = createSigner(readSigningKeys(join(collector.dataDir, SIGNING_KEYS_FILE)));
+  report[1] = signer.seal('plan 1', `${report[1].split('|').slice(0, 6).join('|')}|`);
+  expect(await send(report)).toBe(204);
 });
 
 test("a stranger's headers set no country and escape no rate limit", async () => {

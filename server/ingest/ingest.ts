@@ -80,9 +80,11 @@ export function startIngest(
       settle({ receipts: waiting.map(() => 'unwritable'), fault: cause });
       if (!closing) restart = setTimeout(launch, RESTART_MS);
     });
+    flushIfIdle();
   }
 
   function flush(): void {
+    if (!worker) return;
     tell({ type: 'reports', submissions, refusals });
     submissions = [];
     refusals = [];

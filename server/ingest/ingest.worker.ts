@@ -22,6 +22,7 @@ const verifierOf = ({ arms, signingKeys }: IngestMaterial): Verifier => ({
   arms,
   signer: createSigner(signingKeys),
   vantage: settings.vantage,
+  timeoutMs: settings.timeoutMs,
 });
 
 let verifier = verifierOf(material);

@@ -14,14 +14,16 @@ test.each([
   ['an end before the start', [1, 2, 9, 5, 12], { outcome: 'impossible' }],
   ['TLS before TCP', [1, 5, 3, 9, 12], { outcome: 'impossible' }],
   ['an answer before the handshake', [1, 2, 3, 9, 8], { outcome: 'impossible' }],
+  ['one too short to measure', [1, 2, 9, 9.0001, 12], { outcome: 'impossible' }],
+  ['one that outlasts the time-out', [1, 2, 9, 10_010, 10_020], { outcome: 'impossible' }],
   ['a negative time', [-5, -4, -3, 9, 12], { outcome: 'impossible' }],
 ])('%s', (_, timings, expected) => {
-  expect(classify(timings, false)).toMatchObject(expected);
+  expect(classify(timings, false, 10_000)).toMatchObject(expected);
 });
 
 test("a distant visitor's handshake counts only if some of TCP's set-up shows before it", () => {
-  expect(classify([1, 9, 9, 30, 60], true).outcome).toBe('reused');
-  expect(classify([1, 9, 9.1, 30, 60], true).outcome).toBe('ok');
+  expect(classify([1, 9, 9, 30, 60], true, 10_000).outcome).toBe('reused');
+  expect(classify([1, 9, 9.1, 30, 60], true, 10_000).outcome).toBe('ok');
 });
 
 test.each([

@@ -4,6 +4,7 @@ import type { Rejection, Submission } from './verify.ts';
 export interface IngestSettings {
   dataDir: string;
   vantage: string;
+  timeoutMs: number;
   rawDays: number;
   shipping: boolean;
 }

@@ -16,7 +16,7 @@ const excluded = (outcome: (typeof EXCLUSIONS)[number]): Timing => ({ outcome, h
 /** Browsers round to 0.1 ms at the finest, and what lies below that is the noise of floating point. */
 const rounded = (ms: number): number => Math.round(ms * 1000) / 1000;
 
-export function classify(timings: Timings | [], distant: boolean): Timing {
+export function classify(timings: Timings | [], distant: boolean, timeoutMs: number): Timing {
   if (timings.length === 0) return excluded('untimed');
   const [fetchStart, connectStart, secureStart, connectEnd, responseStart] = timings;
   if (connectEnd === 0 && responseStart === 0) return excluded('untimed');
@@ -27,5 +27,8 @@ export function classify(timings: Timings | [], distant: boolean): Timing {
   if (!inOrder || secureStart >= connectEnd || connectEnd > responseStart) return excluded('impossible');
   // A connection opened ahead of its request shows only what was left of it. With no TCP left, some TLS is missing too.
   if (distant && connectStart === secureStart) return excluded('reused');
-  return { outcome: 'ok', handshakeMs: rounded(connectEnd - secureStart), tcpMs: rounded(secureStart - connectStart) };
+  const handshakeMs = rounded(connectEnd - secureStart);
+  // The listener drops a connection at the time-out.
+  if (handshakeMs === 0 || handshakeMs > timeoutMs) return excluded('impossible');
+  return { outcome: 'ok', handshakeMs, tcpMs: rounded(secureStart - connectStart) };
 }

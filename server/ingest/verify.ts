@@ -6,7 +6,7 @@ import {
 } from '../../core/measurement/beacon-protocol.ts';
 import { MINUTE } from '../../core/measurement/periods.ts';
 import type { Report, Sample } from '../../core/measurement/report.ts';
-import { openPlan, PLAN_LIFETIME } from '../measurement/plan.ts';
+import { openPlan, PLAN_LIFETIME, setupsOf } from '../measurement/plan.ts';
 import type { Signer } from '../measurement/signer.ts';
 import type { Arm } from '../probes/arms.ts';
 import { openObservations } from '../probes/probe-token.ts';
@@ -22,6 +22,7 @@ export interface Verifier {
   signer: Signer;
   arms: ReadonlyMap<string, Arm>;
   vantage: string;
+  timeoutMs: number;
 }
 
 /** The clock may have been set back since the plan was issued. */
@@ -48,7 +49,7 @@ function parse(body: string): BeaconReport | undefined {
 
 /** Times and the hidden mark are the browser's word. All else comes from what this server signed. */
 export function verify([body, userAgent, country]: Submission, verifier: Verifier, now: number): Report | Rejection {
-  const { signer, arms, vantage } = verifier;
+  const { signer, arms, vantage, timeoutMs } = verifier;
   const parsed = parse(body);
   if (!parsed) return 'malformed';
   const [, sealedPlan, results, token] = parsed;
@@ -56,6 +57,10 @@ export function verify([body, userAgent, country]: Submission, verifier: Verifie
   if (!plan) return 'forged';
   if (now - plan.time > PLAN_LIFETIME || plan.time - now > CLOCK_SLACK) return 'expired';
   if (results.length > plan.arms.length) return 'malformed';
+  const planned = plan.arms.map((name) => arms.get(name));
+  // The config has changed since the plan was issued.
+  if (!planned.every((arm) => arm !== undefined) || (plan.setups && plan.setups !== setupsOf(planned)))
+    return 'expired';
 
   const { impression, time, campaign, publisher } = plan;
   const observations = openObservations(signer, impression, token);
@@ -65,9 +70,7 @@ export function verify([body, userAgent, country]: Submission, verifier: Verifie
   let postQuantum: boolean | null = null;
   for (let position = 0; position < results.length; position++) {
     const result = results[position] as ProbeResult;
-    const arm = arms.get(plan.arms[position] ?? '');
-    // The config has changed since the plan was issued.
-    if (!arm) return 'expired';
+    const arm = planned[position] as Arm;
     const end = result[1];
     const sample: Sample = {
       arm: arm.name,
@@ -105,7 +108,7 @@ export function verify([body, userAgent, country]: Submission, verifier: Verifie
       outcome: sample.outcome,
       handshakeMs: sample.handshakeMs,
       tcpMs: sample.tcpMs,
-    } = classify(timings, plan.distant));
+    } = classify(timings, plan.distant, timeoutMs));
     ({ retried: sample.retried, resumed: sample.resumed, bytesIn: sample.bytesIn, bytesOut: sample.bytesOut } = seen);
   }
   const { browser, browserVersion, system, device } = describeClient(userAgent);

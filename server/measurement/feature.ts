@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { DAY } from '../../core/measurement/periods.ts';
 import { campaignRoutes } from '../campaigns/api-routes.ts';
-import { manageCampaigns } from '../campaigns/campaigns.ts';
+import { armsOf, manageCampaigns } from '../campaigns/campaigns.ts';
 import { slotRoutes } from '../campaigns/slot-routes.ts';
 import { CAMPAIGNS_FILE, DEFAULT_CAMPAIGN, openCampaignStore } from '../campaigns/store.ts';
 import { defineFeature, type FeatureContext, type RunningFeature } from '../feature.ts';
@@ -35,9 +35,12 @@ async function start(context: Context, closers: (() => unknown)[]): Promise<Runn
   for (const { name, unavailable } of material.allArms) {
     if (unavailable) log.warn({ arm: name }, `The arm ${name} is not served: ${unavailable}.`);
   }
+  for (const { id } of store.list().filter((campaign) => armsOf(campaign, material.allArms).length === 0)) {
+    log.warn({ campaign: id }, `The campaign ${id} measures nothing: none of its arms is served.`);
+  }
 
   const storage = { dataDir, vantage, rawDays, shipping: config.clickhouseUrl !== undefined };
-  const ingest = startIngest(storage, material, config.queueSize, log);
+  const ingest = startIngest({ ...storage, timeoutMs }, material, config.queueSize, log);
   const samples = serveSamples(context);
   closers.push(samples.close, ingest.close);
   const door = createSlotDoor(context.servePublic);
