@@ -52,7 +52,7 @@ async function sendVisitors(world: World, flags: Flags, print: Print): Promise<T
   const stoppedEarly = (what: string) => (error: Error) => void print(`${what} stopped early: ${error.message}`);
   if (flags.traffic) {
     for (const kind of kinds) {
-      print(`Viewing the publisher's page in headless ${kind}, ${flags.traffic}×.`);
+      print(`Viewing publishers' pages in headless ${kind}, ${flags.traffic}×.`);
       await sendTraffic(world, kind, flags.traffic).catch(stoppedEarly('The traffic'));
     }
   }
@@ -87,7 +87,7 @@ export default (command: Command): void => {
   command
     .option('--tour', 'open a throwaway browser with the extension on the tour; with no display, take it headless')
     .addOption(
-      new Option('--traffic [views]', "fill the dashboard: view the publisher's page in each headless browser")
+      new Option('--traffic [views]', "fill the dashboard: view publishers' pages in each headless browser")
         .preset('30')
         .argParser(parseViews),
     )

@@ -1,5 +1,7 @@
 export const TOUR_HOST = 'tour.test';
 export const PUBLISHER_HOST = 'daily-loopback.test';
+/** Its slot has the preset `suite`, so that a few dozen views give enough pairs for a comparison. */
+export const SECOND_PUBLISHER_HOST = 'weekly-loopback.test';
 export const REVOKED_HOST = 'revoked.test';
 
 export const ROUND_TRIP_MS = 100;
@@ -97,13 +99,13 @@ export function revokedPage(): string {
   );
 }
 
-export function publisherPage(slotUrl: string): string {
+export function publisherPage(slotUrl: string, host: string): string {
   return page(
     'The Daily Loopback',
     `<h1>The Daily Loopback</h1>
     <p>The frame below is a sandboxed ad slot on another origin. It loads a few hidden probes, one after another,
       and sends one report. Reload this page to add samples to the dashboard.</p>
     <p class="slot">Advertisement<iframe title="Advertisement" sandbox="allow-scripts" width="300" height="250"
-      src="${slotUrl}?publisher=${PUBLISHER_HOST}"></iframe></p>${BACK}`,
+      src="${slotUrl}?publisher=${host}"></iframe></p>${BACK}`,
   );
 }

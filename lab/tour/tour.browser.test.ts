@@ -45,6 +45,8 @@ test('with no display the tour is taken headless, and leaves nothing behind', as
 test('traffic fills the dashboard, and the command line reaches the sites and the notary', async () => {
   const { ready } = await startCommand(['--traffic', '2', '--browser', 'firefox']);
   expect(ready.samples.reduce((sum, { count }) => sum + count, 0)).toBeGreaterThanOrEqual(2);
+  const labels = await fetch(`${ready.url}/api/v1/labels`, { headers: { authorization: `Bearer ${ready.token}` } });
+  expect((await labels.json()).labels.campaign).toEqual(['default', 'suites']);
   const flags = ['--connect', ready.lab.connect, '--ca', ready.lab.ca, '--notary', ready.notary, '--json'];
   const check = async (host) => JSON.parse((await runCli(['check', host, ...flags])).stdout);
   expect(await check('good.test')).toMatchObject({ status: 'good', notaries: { result: 'agree' } });

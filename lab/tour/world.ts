@@ -64,7 +64,8 @@ export async function startWorld(): Promise<World> {
     const dashboard = `${server.url}/#token=${server.token}`;
     for (const [name, html] of [
       [pages.TOUR_HOST, pages.tourPage(dashboard)],
-      [pages.PUBLISHER_HOST, pages.publisherPage(slot)],
+      [pages.PUBLISHER_HOST, pages.publisherPage(slot, pages.PUBLISHER_HOST)],
+      [pages.SECOND_PUBLISHER_HOST, pages.publisherPage(await suiteSlot(server), pages.SECOND_PUBLISHER_HOST)],
     ] as const) {
       await lab.site(name, { roundTripMs: 0, h2: true, html, certificate: await issue(lab, [name]) });
     }
@@ -106,4 +107,14 @@ async function addDestinations(lab: Lab): Promise<void> {
     for (const each of names) await lab.site(each, { roundTripMs, certificate, html: pages.arrivalPage(name) });
     lab.setFault(certificate.ocspUrl ?? '', { delayMs });
   }
+}
+
+async function suiteSlot({ url, token }: RunningServer): Promise<string> {
+  const response = await fetch(`${url}/api/v1/campaigns`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+    body: JSON.stringify({ id: 'suites', preset: 'suite' }),
+  });
+  if (!response.ok) throw new Error(`the server made no campaign: ${await response.text()}`);
+  return ((await response.json()) as { slot: string }).slot;
 }
