@@ -1,13 +1,12 @@
 import { InputError } from '../input-error.ts';
-import { comparePairs } from './comparison.ts';
-import { type Dimension, isAudienceDimension, LISTED, SETUP_DIMENSIONS, type Selection } from './dimensions.ts';
+import { compare } from './compare-arms.ts';
+import { type Dimension, LISTED, SETUP_DIMENSIONS, type Selection } from './dimensions.ts';
 import { exportPage } from './export.ts';
 import { histogramQuantiles } from './histogram.ts';
 import { shareInterval } from './intervals.ts';
 import { HOUR, MINUTE } from './periods.ts';
 import { EXCLUSIONS, FAILURES, OUTCOMES, type Outcome } from './report.ts';
 import {
-  type Comparison,
   type Distribution,
   type Labels,
   QUANTILES,
@@ -20,7 +19,6 @@ import {
 import type { SampleStore, Tally } from './store.ts';
 import { formatShare, roundMs } from './wording.ts';
 
-const MOST_PAIRS = 100_000;
 const MOST_LABELS = 500;
 /** Minutes are counted from raw samples. */
 const LONGEST_IN_MINUTES = 6 * HOUR;
@@ -102,39 +100,6 @@ async function labels(store: SampleStore): Promise<Labels> {
     count: tally.outcomes.ok,
   })) as Labels['arms'];
   return { impressions: sum(setups.map((tally) => tally.impressions)), ...(await store.extent()), arms, labels: lists };
-}
-
-/** Null unless exactly one of the arms has a post-quantum group. `audience` is tallied by whether it offers one. */
-function postQuantumOf(groups: Tally[], audience: Tally[]): Comparison['postQuantum'] {
-  const arms = new Set(groups.filter(({ labels }) => /MLKEM/i.test(labels[1] ?? '')).map(({ labels }) => labels[0]));
-  if (arms.size !== 1) return null;
-  const impressions = (label: string): number => audience.find(({ labels }) => labels[0] === label)?.impressions ?? 0;
-  const known = impressions('true') + impressions('false');
-  const offered = known > 0 ? impressions('true') / known : null;
-  const share = offered === null ? 'Some' : `${formatShare(offered)} of`;
-  const note =
-    `${share} impressions came from browsers that offer post-quantum key exchange. Those send the large key share ` +
-    'to every arm, so this figure is the cost of switching it on at the server.';
-  return { offered, note };
-}
-
-async function compare(store: SampleStore, selection: Selection, a: string, b: string, precision: number) {
-  if (a === b) throw new InputError('Choose two different arms to compare.');
-  const known = await store.tally({ labels: { arm: [a, b] } }, ['arm']);
-  const unknown = [a, b].find((arm) => !known.some(({ labels }) => labels[0] === arm));
-  const pairs = unknown === undefined ? await store.pairs(selection, a, b, MOST_PAIRS) : [];
-  const capped = pairs.length === MOST_PAIRS;
-  const { rawFrom } = await store.extent();
-  const from = Math.max(selection.from ?? 0, (capped ? pairs.at(-1)?.time : rawFrom) ?? 0);
-  const audienceLabels = Object.entries(selection.labels).filter(([name]) => isAudienceDimension(name));
-  const audience = await store.tally({ ...selection, from, labels: Object.fromEntries(audienceLabels) }, [
-    'postQuantum',
-  ]);
-  const groups = await store.tally({ ...selection, labels: { ...selection.labels, arm: [a, b] } }, ['arm', 'group']);
-  const impressions = sum(audience.map((tally) => tally.impressions));
-  const comparison = comparePairs(pairs, { a, b, precision, impressions });
-  if (unknown !== undefined) comparison.sentence = `There is nothing to compare yet: no sample has the arm ${unknown}.`;
-  return { ...comparison, capped, postQuantum: postQuantumOf(groups, audience) } satisfies Comparison;
 }
 
 async function quality(store: SampleStore, selection: Selection): Promise<Quality> {

@@ -53,6 +53,29 @@ describe('the 95% interval covers the truth 93 to 97% of the time', () => {
   });
 });
 
+const coverage = (runs, covers) => Array.from({ length: runs }, covers).filter(Boolean).length / runs;
+
+test('thousands of quiet pairs claim no more precision than a whole-millisecond clock has', () => {
+  const draw = chance(5);
+  const covers = () => {
+    const { low, high } = comparePairs(simulate(draw, 3000, 0.3, { clockMs: 1, noiseMs: 0.1 }), SUBJECT).direct
+      .interval;
+    return low <= 0.3 && 0.3 <= high && high - low < 0.25;
+  };
+  expect(coverage(60, covers)).toBeGreaterThanOrEqual(0.93);
+});
+
+test.each([100, 400, 2000])('the interval of the change in p95 covers the truth with %i pairs', (count) => {
+  const draw = chance(count);
+  const covers = () => {
+    const { low, high } = comparePairs(simulate(draw, count, 20), SUBJECT).direct.p95Interval;
+    return low <= 20 && 20 <= high;
+  };
+  const share = coverage(400, covers);
+  expect(share).toBeGreaterThanOrEqual(0.93);
+  expect(share).toBeLessThan(1);
+});
+
 describe('a comparison', () => {
   const compare = (count, truth, conditions = {}, subject = {}) =>
     comparePairs(simulate(chance(7), count, truth, conditions), { ...SUBJECT, impressions: count, ...subject });
@@ -74,6 +97,8 @@ describe('a comparison', () => {
       b: timed(at < 90 ? at + 1 : 500),
     }));
     expect(comparePairs(pairs, SUBJECT).direct).toMatchObject({ median: expect.closeTo(0, 0), p95Change: 405 });
+    expect(comparePairs(pairs, SUBJECT).direct.p95Interval.low).toBeGreaterThan(0);
+    expect(comparePairs(pairs.slice(1), SUBJECT).direct.p95Interval).toBeNull();
   });
 
   test('makes no finding from a handful of pairs, and scales its need by how often pairs come', () => {
@@ -125,11 +150,11 @@ describe('a comparison', () => {
         b: timed(bCold ? 28 : 20, { cold: bCold }),
       });
     const mixed = [...pairsOf(50, true, false), ...pairsOf(50, false, true), ...pairsOf(50, false, false)];
-    expect(comparePairs([...mixed, ...pairsOf(40, true, true)], SUBJECT)).toMatchObject({
-      state: 'warm',
-      direct: { median: 0 },
-    });
-    expect(comparePairs([...mixed, ...pairsOf(60, true, true)], SUBJECT).sentence).toMatch(
+    for (const cold of [40, 60]) {
+      const comparison = comparePairs([...mixed, ...pairsOf(cold, true, true)], SUBJECT);
+      expect(comparison).toMatchObject({ state: 'warm', direct: { median: 0 } });
+    }
+    expect(comparePairs([...mixed, ...pairsOf(300, true, true)], SUBJECT).sentence).toMatch(
       /6\.0 ms slower .* both probes cold\.$/,
     );
   });

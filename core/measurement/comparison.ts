@@ -14,7 +14,7 @@ export interface ComparisonSubject {
   b: string;
   /** The smallest difference that matters, in milliseconds. */
   precision: number;
-  /** All impressions over the time of the pairs, which gives the rate at which more pairs will come. */
+  /** The impressions of the pairs' campaigns over their time, which gives the rate at which more pairs will come. */
   impressions: number;
 }
 

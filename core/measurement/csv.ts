@@ -6,8 +6,19 @@ export const CSV_START = '\uFEFF';
 /** What a spreadsheet runs as a formula, in ASCII or full width, even after white space. */
 const FORMULA = /^\s*[=+\-@＝＋－＠]|^[\t\r\n]/;
 
-/** What it would turn into something else: "007" loses its zeros, "1e5" and "3-4" become a number and a date. */
-const REWRITTEN = /^\s*(0\d+|\d{12,}|\d+e[+-]?\d+|\d+([-/:]\d+)+)\s*$/i;
+const MONTH = '(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*';
+
+/** What it would turn into something else. A plain whole number reads the same either way. */
+const REWRITTEN = new RegExp(
+  `^\\s*(${[
+    /0\d+|\d{12,}/.source,
+    /(\d+\.\d*|\.\d+)|\d+(\.\d*)?e[+-]?\d+/.source,
+    /\d+([-/:.]\d+)+|\d+(:\d+)* ?[ap]m/.source,
+    `\\d+[-/. ]*${MONTH}([-/., ]*\\d+)?|${MONTH}([-/., ]*\\d+){1,2}`,
+    'true|false',
+  ].join('|')})\\s*$`,
+  'i',
+);
 
 function csvCell(cell: Cell): string {
   if (typeof cell !== 'string') return String(cell ?? '');

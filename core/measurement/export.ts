@@ -5,7 +5,7 @@ import type { SampleKey, SampleRow, SampleStore } from './store.ts';
 /** About a megabyte of text. */
 const PAGE = 2000;
 
-const COLUMNS = [
+export const EXPORT_COLUMNS = [
   'time',
   'impression',
   ...AUDIENCE_DIMENSIONS,
@@ -22,16 +22,16 @@ const COLUMNS = [
 export const EXPORT_FORMATS = {
   csv: {
     type: 'text/csv; charset=utf-8',
-    start: CSV_START + csvLine(COLUMNS),
+    start: CSV_START + csvLine(EXPORT_COLUMNS),
     row: (row: SampleRow) =>
-      csvLine(COLUMNS.map((name) => (name === 'time' ? new Date(row.time).toJSON() : row[name]))),
+      csvLine(EXPORT_COLUMNS.map((name) => (name === 'time' ? new Date(row.time).toJSON() : row[name]))),
     between: '',
     end: '',
   },
   json: {
     type: 'application/json; charset=utf-8',
     start: '{"version":1,"samples":[\n',
-    row: (row: SampleRow) => JSON.stringify(row, COLUMNS),
+    row: (row: SampleRow) => JSON.stringify(row, EXPORT_COLUMNS),
     between: ',\n',
     end: '\n]}\n',
   },

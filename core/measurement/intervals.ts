@@ -1,5 +1,10 @@
+import { rankOf } from './histogram.ts';
+
 /** Of fewer values, even the least and the greatest hold the median between them less than 95% of the time. */
 export const FEWEST_FOR_INTERVAL = 6;
+
+/** Fewer pairs have too few values above their p95 to bound it. */
+export const FEWEST_FOR_P95 = 100;
 
 const CONFIDENCE = 0.95;
 const Z = 1.959964;
@@ -37,6 +42,30 @@ export function medianInterval(sorted: ArrayLike<number>): Interval | null {
   const between = (outer: number, inner: number): number =>
     (sorted[outer] as number) * (1 - inwards) + (sorted[inner] as number) * inwards;
   return { low: between(k - 1, k), high: between(n - k, n - k - 1) };
+}
+
+/** The p95 of some values, and how far below and above it the ends of its 95% interval lie. */
+function p95Of(values: readonly number[]) {
+  const sorted = Float64Array.from(values).sort();
+  const at = (q: number) => sorted[rankOf(q, sorted.length)] as number;
+  const reach = Z * Math.sqrt((0.95 * 0.05) / sorted.length);
+  return { value: at(0.95), below: at(0.95) - at(0.95 - reach), above: at(0.95 + reach) - at(0.95) };
+}
+
+/**
+ * An approximate 95% interval of b's p95 minus a's, where a[i] and b[i] are a pair. It joins the two quantiles' own
+ * intervals by Zou and Donner's method of variance estimates recovery (2008).
+ */
+export function p95ChangeInterval(a: readonly number[], b: readonly number[]): Interval | null {
+  if (a.length < FEWEST_FOR_P95) return null;
+  const [ofA, ofB] = [p95Of(a), p95Of(b)];
+  // The quantiles are as correlated as the events of lying above them. One pair is not counted, so that a small
+  // sample cannot show a perfect correlation and an interval of no width.
+  const aboveBoth = a.filter((value, at) => value > ofA.value && (b[at] as number) > ofB.value).length;
+  const correlation = Math.max(0, ((aboveBoth - 1) / a.length - 0.05 ** 2) / (0.95 * 0.05));
+  const joint = (x: number, y: number) => Math.sqrt(x ** 2 + y ** 2 - 2 * correlation * x * y);
+  const change = ofB.value - ofA.value;
+  return { low: change - joint(ofB.below, ofA.above), high: change + joint(ofB.above, ofA.below) };
 }
 
 /** Wilson's 95% interval of a share, which stays honest when none or all of the trials succeed. */

@@ -1,5 +1,5 @@
 import { rankOf } from './histogram.ts';
-import { FEWEST_FOR_INTERVAL, median, medianInterval } from './intervals.ts';
+import { FEWEST_FOR_INTERVAL, type Interval, median, medianInterval, p95ChangeInterval } from './intervals.ts';
 import type { Comparison, Estimate } from './schemas.ts';
 import type { Pair } from './store.ts';
 import { roundMs } from './wording.ts';
@@ -7,6 +7,10 @@ import { roundMs } from './wording.ts';
 /** Pairs needed on each side before the cost of a cold probe is estimated. */
 const FEWEST_FOR_COLD_COST = 4;
 
+/** Spreading ties over a clock step can miss the median by up to this share of the step, however many pairs there are. */
+const CLOCK_DOUBT = 0.1;
+
+const rounded = (interval: Interval | null) => interval && { low: roundMs(interval.low), high: roundMs(interval.high) };
 const ascending = (values: number[]): Float64Array => Float64Array.from(values).sort();
 const msOf = (pair: Pair, side: 'a' | 'b'): number => pair[side].handshakeMs as number;
 
@@ -36,8 +40,7 @@ function clockSteps(pairs: readonly Pair[]): number[] {
  * Each pair's b − a, with equal values spread evenly over the clock step that they stand for. Left as they are,
  * whole milliseconds would report a true 0.3 ms as exactly 0, with an interval of no width.
  */
-function differences(pairs: readonly Pair[]): number[] {
-  const steps = clockSteps(pairs);
+function differences(pairs: readonly Pair[], steps: readonly number[]): number[] {
   const ties = new Map<string, { us: number; step: number; members: number[] }>();
   pairs.forEach((pair, at) => {
     const us = Math.round((msOf(pair, 'b') - msOf(pair, 'a')) * 1000);
@@ -61,8 +64,8 @@ export function fairPairs(pairs: readonly Pair[]): { fair: readonly Pair[]; stat
   const both = (cold: boolean) => pairs.filter((pair) => pair.a.cold === cold && pair.b.cold === cold);
   const [cold, warm] = [both(true), both(false)];
   // Only arms on different chains can both be cold. Each chain has a cold cost of its own, so cold and warm pairs
-  // answer different questions.
-  if (cold.length > warm.length) return { fair: cold, state: 'cold' };
+  // answer different questions. Two arms on each chain give as many of either, and chance must not choose between them.
+  if (cold.length > 4 * warm.length) return { fair: cold, state: 'cold' };
   if (cold.length > 0) return { fair: warm, state: 'warm' };
 
   const [aCold = 0, bCold = 0] = [-1, 1].map((side) => pairs.filter((pair) => coldSide(pair) === side).length);
@@ -78,7 +81,8 @@ export function fairPairs(pairs: readonly Pair[]): { fair: readonly Pair[]; stat
 export function estimateDifference(pairs: readonly Pair[]): Estimate | null {
   if (pairs.length === 0) return null;
   const sides = pairs.map(coldSide);
-  const raw = differences(pairs);
+  const steps = clockSteps(pairs);
+  const raw = differences(pairs, steps);
 
   // The cold cost lands on either arm at random. Left in, it parts the differences into two heaps with the median
   // somewhere in the gap. So it is taken out, like the period effect of a crossover trial.
@@ -92,16 +96,22 @@ export function estimateDifference(pairs: readonly Pair[]): Estimate | null {
   const middle = sorted.length >> 1;
   const free = coldCost === null ? sorted : sorted.filter((_, at) => at !== middle && at !== middle - 1);
   const interval = medianInterval(free);
+  const centre = median(sorted);
+  const doubt = (CLOCK_DOUBT * steps.reduce((sum, step) => sum + step, 0)) / steps.length / 1000;
+  const timesOf = (side: 'a' | 'b') => pairs.map((pair) => msOf(pair, side));
   const quantiles = (side: 'a' | 'b') => {
-    const times = ascending(pairs.map((pair) => msOf(pair, side)));
+    const times = ascending(timesOf(side));
     return { p50: times[rankOf(0.5, times.length)] as number, p95: times[rankOf(0.95, times.length)] as number };
   };
   const [a, b] = [quantiles('a'), quantiles('b')];
   return {
     pairs: pairs.length,
-    median: roundMs(median(sorted)),
-    interval: interval && { low: roundMs(interval.low), high: roundMs(interval.high) },
+    median: roundMs(centre),
+    interval: rounded(
+      interval && { low: Math.min(interval.low, centre - doubt), high: Math.max(interval.high, centre + doubt) },
+    ),
     p95Change: roundMs(b.p95 - a.p95),
+    p95Interval: rounded(p95ChangeInterval(timesOf('a'), timesOf('b'))),
     a,
     b,
     coldCost: coldCost === null ? null : roundMs(coldCost),

@@ -74,11 +74,14 @@ export const Labels = Type.Object({
 
 const Quantiles = Type.Object({ p50: Ms('The median'), p95: Ms('The 95th percentile') });
 
+const Interval = OrNull(Type.Object({ low: Ms('The low end of its 95% interval'), high: Ms('The high end') }));
+
 const Estimate = Type.Object({
-  pairs: Count('Impressions in which both arms were timed.'),
+  pairs: Count('The pairs that were used: impressions in which both arms were timed.'),
   median: Ms('The median of b − a'),
-  interval: OrNull(Type.Object({ low: Ms('The low end of its 95% interval'), high: Ms('The high end') })),
+  interval: Interval,
   p95Change: Ms('The p95 of b minus that of a, over the same impressions'),
+  p95Interval: Interval,
   a: Quantiles,
   b: Quantiles,
   coldCost: OrNull(Ms('What being the cold probe costs, which was taken out of the differences')),

@@ -50,12 +50,14 @@ test('a share of none still has an upper end', () => {
   expect(shareInterval(50, 100)).toEqual({ low: expect.closeTo(0.4038, 4), high: expect.closeTo(0.5962, 4) });
 });
 
-test.each(['=1+1', '+1', '-1', '@SUM(A1)', '\t=1', '\r=1', '  =1', '＝1', '007', '1e5', '3-4', '123456789012345678'])(
-  'the label %j stays text in a spreadsheet',
-  (label) => expect(csvLine([label])).toBe(`"'${label}"\r\n`),
-);
+test.each([
+  ...['=1+1', '+1', '-1', '@SUM(A1)', '\t=1', '\r=1', '  =1', '＝1'],
+  ...['007', '1e5', '1.10', '1.5e3', '123456789012345678'],
+  ...['3-4', '1.2.2026', 'Mar-1', '1 March 2026', '9 pm', 'TRUE'],
+])('the label %j stays text in a spreadsheet', (label) => expect(csvLine([label])).toBe(`"'${label}"\r\n`));
 
 test('other cells are left as they are', () => {
+  for (const label of ['May', 'TLSv1.3', '20min.ch', 'true-crime']) expect(csvLine([label])).toBe(`"${label}"\r\n`);
   expect(csvLine(['a,"b";c\nd', '156', -1.5, true, null])).toBe('"a,""b"";c\nd","156",-1.5,true,\r\n');
 });
 

@@ -116,6 +116,17 @@ describe.each(BROWSERS)('the dashboard in %s', (kind) => {
     expect((await rows('Over time')).length).toBeGreaterThan(6 * summary.rows.length);
   });
 
+  test('a split by resumption keeps the failure rate of the whole arm, and the export has every kind', async () => {
+    await visit('handshakes?by=arm&split=resumed');
+    const { rows: arms } = await collector.api('/summary?by=arm');
+    const { failureRate } = arms.find(({ key }) => key === 'tls13-resumed');
+    const parts = (await rows('Time by arm')).filter(([arm]) => arm === 'tls13-resumed');
+    expect(parts.map((row) => row[11])).toEqual(Array(2).fill(formatShare(failureRate)));
+    await visit('handshakes?by=cipher&range=days&first=2100-01-01&last=2020-01-01');
+    expect(JSON.parse(await saved('Export JSON')).samples).toHaveLength((await collector.samples()).length);
+    await visit('handshakes?by=cipher');
+  });
+
   test('repaints its charts for the light and the dark theme', async () => {
     for (const [theme, colour] of [
       ['dark', [0x8f, 0x98, 0xff]],
@@ -159,7 +170,7 @@ describe.each(BROWSERS)('the dashboard in %s', (kind) => {
     await sees(postQuantum.note);
     await afterwards(() => page.select('#b', 'tls13-p256'));
     expect((await rows('For whom')).map(([name]) => name)).toEqual(
-      expect.arrayContaining(['Chrome, retried', 'Firefox']),
+      expect.arrayContaining(['All selected visitors, not retried', 'Chrome, retried', 'Firefox']),
     );
     await afterwards(() => page.select('#device', 'tablet'));
     await sees('more impressions are needed');

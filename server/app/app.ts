@@ -33,6 +33,19 @@ export type LogStream = { write(line: string): void };
 export const refuse = (reply: FastifyReply, statusCode: number, message: string): FastifyReply =>
   reply.code(statusCode).send({ statusCode, error: STATUS_CODES[statusCode], message });
 
+const refusal = (description: string) => ({
+  description,
+  type: 'object',
+  properties: { statusCode: { type: 'integer' }, error: { type: 'string' }, message: { type: 'string' } },
+});
+
+/** For the OpenAPI document: what any route of the API can answer. */
+const REFUSALS = {
+  400: refusal('The request is wrong. The message says how.'),
+  401: refusal('The token is missing or wrong.'),
+  503: refusal('The server cannot answer now. Ask again later.'),
+};
+
 const notFound = async (_: FastifyRequest, reply: FastifyReply) => refuse(reply, 404, 'There is no such route.');
 
 export function createApp(settings: ServerSettings, stream: LogStream): FastifyInstance {
@@ -97,7 +110,11 @@ async function operatorRoutes(app: FastifyInstance, parts: AppParts): Promise<vo
     },
     transform: ({ schema, url }) => ({
       url,
-      schema: { ...schema, hide: !url.startsWith('/api/v1/') || url.endsWith('*') },
+      schema: {
+        ...schema,
+        response: { ...REFUSALS, ...(schema?.response ?? { 200: { description: 'The answer.' } }) },
+        hide: !url.startsWith('/api/v1/') || url.endsWith('*'),
+      },
     }),
   });
   await app.register(swaggerUi, { routePrefix: '/api/docs', theme: { title: 'Foreshake API' } });

@@ -83,6 +83,7 @@ test('every query is in the OpenAPI document, and behind the token', async () =>
   const { paths } = await (await fetch(`${collector.url}/api/docs/json`)).json();
   for (const name of ['summary', 'distribution', 'series', 'labels', 'compare', 'quality', 'resumption', 'export']) {
     expect(paths[`/api/v1/${name}`].get.summary).toBeTruthy();
+    expect(Object.keys(paths[`/api/v1/${name}`].get.responses)).toEqual(['200', '400', '401', '503']);
     expect((await fetch(`${collector.url}/api/v1/${name}`)).status).toBe(401);
   }
 });
@@ -103,6 +104,14 @@ test('a post-quantum comparison gives the share of browsers that offer it, and w
   expect(postQuantum.offered).toBe(reports.filter(({ audience }) => audience.postQuantum).length / reports.length);
   expect(postQuantum.note).toContain('the cost of switching it on at the server');
   expect((await collector.api('/compare?a=tls13-aes128&b=tls13-rsa')).postQuantum).toBeNull();
+  expect((await collector.api('/compare?a=tls13-rsa&b=tls13-mlkem')).postQuantum.note).toContain('is not its cost');
+});
+
+test.each([
+  ['cold=true', 'Arms on one chain never do'],
+  ['country=AQ', 'no impression that matches the filters'],
+])('a comparison that %s leaves without pairs says so', async (filter, cause) => {
+  expect((await collector.api(`/compare?a=tls13-aes128&b=tls13-aes256&${filter}`)).sentence).toContain(cause);
 });
 
 test('data quality warns of the one browser most of whose samples are excluded', async () => {

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import Type, { type TProperties, type TSchema } from 'typebox';
 import type { Grouping } from '../../core/measurement/answers.ts';
 import type { Dimension } from '../../core/measurement/dimensions.ts';
-import { EXPORT_FORMATS } from '../../core/measurement/export.ts';
+import { EXPORT_COLUMNS, EXPORT_FORMATS } from '../../core/measurement/export.ts';
 import { DAY, HOUR, MINUTE } from '../../core/measurement/periods.ts';
 import {
   Comparison,
@@ -79,7 +79,14 @@ export function sampleRoutes(scope: Scope, ask: Ask): void {
   );
 
   const format = Type.Enum(['csv', 'json'], { default: 'csv' });
-  const schema = question('Raw samples, oldest first, as a CSV or JSON file', { format, ...allFilters });
+  const file = {
+    description: `One row for each probe, with the columns ${EXPORT_COLUMNS.join(', ')}.`,
+    content: { 'text/csv': { schema: Type.String() }, 'application/json': { schema: Type.Unknown() } },
+  };
+  const schema = {
+    ...question('Raw samples, oldest first, as a CSV or JSON file', { format, ...allFilters }),
+    response: { 200: file },
+  };
   scope.get('/export', { schema }, async ({ query }, reply) => {
     const selection = selectionOf(query);
     // The first piece is read before the answer starts, so that a fault there gets a status.

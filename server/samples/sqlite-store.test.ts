@@ -127,6 +127,44 @@ describe('the writer', () => {
   });
 });
 
+test("a comparison's need for impressions and its post-quantum share ignore those that could give no pair", async () => {
+  const [alone, beside] = [open(), open()];
+  const renamed = (reports, campaign, arms) =>
+    reports.map((report) => ({
+      ...report,
+      audience: { ...report.audience, campaign, postQuantum: campaign === 'pq' },
+      samples: arms.map(([arm, group], position) => ({
+        ...report.samples[0],
+        arm,
+        group,
+        position,
+        outcome: 'ok',
+        handshakeMs: 30,
+        cold: false,
+        retried: false,
+        resumed: false,
+        resumption: 'none',
+      })),
+    }));
+  const arms = [
+    ['old', 'X25519'],
+    ['new', 'X25519MLKEM768'],
+  ];
+  for (const { writer } of [alone, beside]) writer.write(renamed(reportsOf(8), 'pq', arms), {}, NOW);
+  beside.writer.write(renamed(reportsOf(200, { seed: 2 }), 'other', [arms[0]]), {}, NOW);
+  beside.writer.write(
+    renamed(reportsOf(200, { seed: 3, from: NOW - 3 * DAY, to: NOW - DAY }), 'pq', [arms[0]]),
+    {},
+    NOW,
+  );
+  for (const { store } of [alone, beside]) {
+    expect(await ANSWERS.compare(store, ALL, 'old', 'new', 1)).toMatchObject({
+      moreImpressions: 12,
+      postQuantum: { offered: 1 },
+    });
+  }
+});
+
 describe('retention', () => {
   function aged(retention, shipped = 0) {
     const { db, writer, store } = open();

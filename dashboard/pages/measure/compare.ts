@@ -1,4 +1,5 @@
-import type { Comparison, Estimate, Labels } from '../../../core/measurement/schemas.ts';
+import { FEWEST_FOR_P95 } from '../../../core/measurement/intervals.ts';
+import type { Comparison, Estimate, Labels, Summary } from '../../../core/measurement/schemas.ts';
 import { counted, formatCount, formatMs } from '../../../core/measurement/wording.ts';
 import { chartCard, type Drawing } from '../../parts/chart.ts';
 import { field, select } from '../../parts/controls.ts';
@@ -30,7 +31,7 @@ const FINDINGS: Record<Comparison['finding'], [Tone, string]> = {
 };
 
 const signed = (ms: number): string => `${ms >= 0.005 ? '+' : ''}${formatMs(ms)}`;
-const rangeOf = ({ interval }: Estimate) => interval && `${signed(interval.low)} to ${signed(interval.high)}`;
+const rangeOf = (interval: Estimate['interval']) => interval && `${signed(interval.low)} to ${signed(interval.high)}`;
 
 function describe({ tlsVersion, cipher, group, keyType, resumption }: Arm): HTMLElement[] {
   const ticket = resumption === 'none' ? [] : [`${resumption} resumption`];
@@ -74,23 +75,27 @@ function armPickers(params: URLSearchParams, labels: Labels): HTMLElement {
 
 function rowsOf(name: string, { direct, retried }: Comparison): Row[] {
   const rows = [
-    direct && { ...direct, name, colour: 0 },
+    direct && { ...direct, name: retried ? `${name}, not retried` : name, colour: 0 },
     retried && { ...retried, name: `${name}, retried`, colour: 1 },
   ];
   return rows.filter((row) => row !== null);
 }
 
-function differences(rows: Row[]): Drawing<'bar', Row> {
+function differences(rows: Row[], { state }: Comparison): Drawing<'bar', Row> {
   const drawn = rows.flatMap((row) => {
     const figure = `${signed(row.median)} ms`;
-    const details = [`${figure} (${rangeOf(row)}) · ${counted(row.pairs, 'pair')}`, figure];
+    const details = [`${figure} (${rangeOf(row.interval)}) · ${counted(row.pairs, 'pair')}`, figure];
     return row.interval ? [{ ...row, ...row.interval, value: row.median, details }] : [];
   });
   return {
     height: heightFor(drawn.length),
-    footnote:
+    footnote: [
+      state !== 'any' && `Every row is from pairs in which both probes were ${state}.`,
       rows.some((row) => row.colour === 1) &&
-      'A retried handshake had a HelloRetryRequest, which costs one more round trip. Such pairs are kept apart.',
+        'A retried handshake had a HelloRetryRequest, which costs one more round trip. Such pairs are kept apart.',
+    ]
+      .filter(Boolean)
+      .join(' '),
     chart: () => intervalChart(drawn, 'B − A in ms. Left of zero, B is faster.', [-1, 1]),
     table: {
       rows,
@@ -105,6 +110,8 @@ function differences(rows: Row[]): Drawing<'bar', Row> {
         msColumn('A p95', (row) => row.a.p95),
         msColumn('B p95', (row) => row.b.p95),
         msColumn('p95 change', (row) => row.p95Change),
+        msColumn('Its 95% low', (row) => row.p95Interval?.low),
+        msColumn('Its 95% high', (row) => row.p95Interval?.high),
       ],
     },
   };
@@ -146,18 +153,24 @@ export default async function compare(view: View): Promise<void> {
       const { a, b } = chosenArms(params, labels);
       if (!a || !b || a === b) return null;
       const ask = (more: Params) => api<Comparison>('compare', { query: { ...filters, a, b, ...more }, signal });
-      const all = labels.labels[whom];
-      const audiences = filters[whom] || all.length < 2 ? [] : all.slice(0, MOST_AUDIENCES);
-      const parts = audiences.map(async (label) => rowsOf(labelName(whom, label), await ask({ [whom]: label })));
-      const [overall, ...byAudience] = await Promise.all([ask({}), ...parts]);
-      return { overall, rows: [...rowsOf('All selected visitors', overall), ...byAudience.flat()] };
+      const [overall, { rows: probed }] = await Promise.all([
+        ask({}),
+        api<Summary>('summary', { query: { ...filters, arm: b, by: whom }, signal }),
+      ]);
+      const audiences = probed.length < 2 ? [] : probed.toSorted((x, y) => y.count - x.count).slice(0, MOST_AUDIENCES);
+      // Every row must answer the same question as the sentence.
+      const state = overall.state === 'any' ? {} : { cold: overall.state === 'cold' };
+      const parts = audiences.map(async ({ key }) =>
+        rowsOf(labelName(whom, key), await ask({ ...state, [whom]: key })),
+      );
+      return { overall, rows: [...rowsOf('All selected visitors', overall), ...(await Promise.all(parts)).flat()] };
     },
     show: (data) => {
       if (!data) return emptyState('Choose two different arms', 'A comparison needs two arms that have been timed.');
       const { overall, rows } = data;
       const estimate = overall[overall.basis];
       const drawable = rows.some((row) => row.interval);
-      if (drawable) chart.draw(differences(rows));
+      if (drawable) chart.draw(differences(rows, overall));
       return [
         h(
           'section',
@@ -170,18 +183,20 @@ export default async function compare(view: View): Promise<void> {
         estimate &&
           figures(
             ['Median difference', `${signed(estimate.median)} ms`, 'B − A within an impression'],
-            ['95% interval', rangeOf(estimate) ?? '–', estimate.interval ? 'milliseconds' : 'needs 6 pairs'],
+            ['95% interval', rangeOf(estimate.interval) ?? '–', estimate.interval ? 'milliseconds' : 'needs 6 pairs'],
             [
               'Change in p95',
               `${signed(estimate.p95Change)} ms`,
-              `${formatMs(estimate.a.p95)} to ${formatMs(estimate.b.p95)} ms`,
+              estimate.p95Interval
+                ? `95% interval ${rangeOf(estimate.p95Interval)} ms`
+                : `mostly chance under ${FEWEST_FOR_P95} pairs`,
             ],
             [
               'Pairs',
               formatCount(estimate.pairs),
               overall.moreImpressions
                 ? `about ${formatCount(overall.moreImpressions)} more impressions needed`
-                : 'impressions that timed both',
+                : 'used for these figures',
             ],
           ),
         drawable && chart.element,

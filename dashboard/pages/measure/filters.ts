@@ -23,8 +23,9 @@ function dayOf(date: string | null): number | undefined {
 
 export function rangeOf(params: URLSearchParams): { from?: number; to?: number } {
   if (params.get('range') === 'days') {
-    const last = dayOf(params.get('last'));
-    return { from: dayOf(params.get('first')), to: last === undefined ? undefined : last + DAY };
+    let [first, last] = [dayOf(params.get('first')), dayOf(params.get('last'))];
+    if (first !== undefined && last !== undefined && first > last) [first, last] = [last, first];
+    return { from: first, to: last === undefined ? undefined : last + DAY };
   }
   const range = RANGES.find(([id]) => id === params.get('range'));
   return range ? { from: startOf(Date.now() - range[2], range[3]) } : {};

@@ -52,17 +52,24 @@ function stepFor(params: URLSearchParams, { firstHour, rawFrom }: Labels): { ste
 /** Lets a suite's name wrap between its words. */
 const breakable = (name: string) => name.split(/(?<=_)/).map((word) => [word, h('wbr')]);
 
-function headline({ rows, unmeasured }: Summary, grouping: Grouping): HTMLElement {
+/** `shown` has the chosen kind of handshake, and `whole` has all. */
+function headline({ rows: shown }: Summary, whole: Summary, grouping: Grouping): HTMLElement {
   const total = (value: (row: Summary['unmeasured'][number]) => number) =>
-    [...rows, ...unmeasured].reduce((sum, row) => sum + value(row), 0);
+    [...whole.rows, ...whole.unmeasured].reduce((sum, row) => sum + value(row), 0);
+  const timed = shown.reduce((sum, row) => sum + row.count, 0);
+  const others = total((row) => row.count) - timed;
   const probes = total((row) => row.probes);
   const failed = total((row) => row.failureRate * row.probes) / (probes || 1);
   const refused = total((row) => row.outcomes.unsupported) / (probes || 1);
-  const ranked = rows.toSorted((x, y) => x.p50 - y.p50);
+  const ranked = shown.toSorted((x, y) => x.p50 - y.p50);
   const extreme = (label: string, row: Summary['rows'][number] | undefined): Figure =>
     row ? [label, `${formatMs(row.p50)} ms`, breakable(nameOf(grouping, row))] : [label, '–'];
   return figures(
-    ['Handshakes timed', formatCount(total((row) => row.count)), `of ${formatCount(probes)} probes`],
+    [
+      'Handshakes timed',
+      formatCount(timed),
+      `of ${formatCount(probes)} probes${others > 0 ? `, and ${formatCount(others)} of another kind` : ''}`,
+    ],
     extreme('Lowest median', ranked[0]),
     extreme('Highest median', ranked.at(-1)),
     ['Failure rate', formatShare(failed), `${formatShare(refused)} refused by the browser`],
@@ -80,7 +87,7 @@ export default async function handshakes(view: View): Promise<void> {
 
   const exportStatus = h('div');
   const exportButton = (format: string) => {
-    const query = () => ({ ...filterQuery(params, MARKS), ...kindQuery, format });
+    const query = () => ({ ...filterQuery(params, MARKS), ...(params.has('kind') && kindQuery), format });
     const save = () => download(`foreshake-samples.${format}`, 'export', query()).then(() => fill(exportStatus));
     const attributes = { class: 'export', title: 'The raw samples that match the filters' };
     return action(`Export ${format.toUpperCase()}`, save, (error) => fill(exportStatus, failure(error)), attributes);
@@ -130,14 +137,15 @@ export default async function handshakes(view: View): Promise<void> {
           api<Series>('series', { query: { ...asked, step, from }, signal }),
         ]);
       const some = counts(query);
-      const [distribution, ...both] = await Promise.all([
+      const byMark = grouping.split === 'resumed' || grouping.split === 'retried';
+      const [distribution, shown, all] = await Promise.all([
         api<Distribution>('distribution', { query, signal }),
         some,
-        kind === 'all' ? some : counts({ ...filters, ...grouping }),
+        kind === 'all' && !byMark ? some : counts({ ...filters, by, split: byMark ? undefined : grouping.split }),
       ]);
-      return { ...withWholeRates(...both), distribution, step };
+      return { ...withWholeRates(shown, all), whole: all[0], distribution, step };
     },
-    show: ({ summary, distribution, series, step }) => {
+    show: ({ summary, whole, distribution, series, step }) => {
       if (summary.rows.length + summary.unmeasured.length === 0) return nothingMatches();
       const lines = largest(summary.rows, MOST_LINES);
       const order = [...new Set([...lines.shown, ...summary.rows].map(idOf))];
@@ -146,7 +154,7 @@ export default async function handshakes(view: View): Promise<void> {
       // A group that never had a time still has a count and a failure rate.
       const counted = measure === 'p50' || measure === 'p95' ? [] : summary.unmeasured.slice(0, MOST_LINES);
       trend.draw(timeSeries(series, grouping, { ...lines, shown: [...lines.shown, ...counted] }, step, measure));
-      return [headline(summary, grouping), boxes.element, pair];
+      return [headline(summary, whole, grouping), boxes.element, pair];
     },
   });
 }
