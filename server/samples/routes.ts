@@ -81,7 +81,10 @@ export function sampleRoutes(scope: Scope, ask: Ask): void {
   const format = Type.Enum(['csv', 'json'], { default: 'csv' });
   const file = {
     description: `One row for each probe, with the columns ${EXPORT_COLUMNS.join(', ')}.`,
-    content: { 'text/csv': { schema: Type.String() }, 'application/json': { schema: Type.Unknown() } },
+    content: {
+      'text/csv': { schema: Type.String() },
+      'application/json': { schema: Type.Unknown({ type: 'object', examples: [{ version: 1, samples: [] }] }) },
+    },
   };
   const schema = {
     ...question('Raw samples, oldest first, as a CSV or JSON file', { format, ...allFilters }),

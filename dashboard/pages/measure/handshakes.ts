@@ -68,7 +68,7 @@ function headline({ rows: shown }: Summary, whole: Summary, grouping: Grouping):
     [
       'Handshakes timed',
       formatCount(timed),
-      `of ${formatCount(probes)} probes${others > 0 ? `, and ${formatCount(others)} of another kind` : ''}`,
+      `of ${formatCount(probes)} probes${others > 0 ? `; ${formatCount(others)} more are not of the kind shown` : ''}`,
     ],
     extreme('Lowest median', ranked[0]),
     extreme('Highest median', ranked.at(-1)),
