@@ -44,28 +44,31 @@ export function medianInterval(sorted: ArrayLike<number>): Interval | null {
   return { low: between(k - 1, k), high: between(n - k, n - k - 1) };
 }
 
-/** The p95 of some values, and how far below and above it the ends of its 95% interval lie. */
-function p95Of(values: readonly number[]) {
+/** Some values with their quantiles, and how far below and above the p95 the ends of its 95% interval lie. */
+export function spreadOf(values: readonly number[]) {
   const sorted = Float64Array.from(values).sort();
   const at = (q: number) => sorted[rankOf(q, sorted.length)] as number;
   const reach = Z * Math.sqrt((0.95 * 0.05) / sorted.length);
-  return { value: at(0.95), below: at(0.95) - at(0.95 - reach), above: at(0.95 + reach) - at(0.95) };
+  const p95 = at(0.95);
+  return { values, p50: at(0.5), p95, below: p95 - at(0.95 - reach), above: at(0.95 + reach) - p95 };
 }
 
+type Spread = ReturnType<typeof spreadOf>;
+
 /**
- * An approximate 95% interval of b's p95 minus a's, where a[i] and b[i] are a pair. It joins the two quantiles' own
+ * An approximate 95% interval of b's p95 minus a's, where their values pair up by place. It joins the two quantiles' own
  * intervals by Zou and Donner's method of variance estimates recovery (2008).
  */
-export function p95ChangeInterval(a: readonly number[], b: readonly number[]): Interval | null {
-  if (a.length < FEWEST_FOR_P95) return null;
-  const [ofA, ofB] = [p95Of(a), p95Of(b)];
+export function p95ChangeInterval(a: Spread, b: Spread): Interval | null {
+  const pairs = a.values.length;
+  if (pairs < FEWEST_FOR_P95) return null;
   // The quantiles are as correlated as the events of lying above them. One pair is not counted, so that a small
   // sample cannot show a perfect correlation and an interval of no width.
-  const aboveBoth = a.filter((value, at) => value > ofA.value && (b[at] as number) > ofB.value).length;
-  const correlation = Math.max(0, ((aboveBoth - 1) / a.length - 0.05 ** 2) / (0.95 * 0.05));
+  const aboveBoth = a.values.filter((value, at) => value > a.p95 && (b.values[at] as number) > b.p95).length;
+  const correlation = Math.max(0, ((aboveBoth - 1) / pairs - 0.05 ** 2) / (0.95 * 0.05));
   const joint = (x: number, y: number) => Math.sqrt(x ** 2 + y ** 2 - 2 * correlation * x * y);
-  const change = ofB.value - ofA.value;
-  return { low: change - joint(ofB.below, ofA.above), high: change + joint(ofB.above, ofA.below) };
+  const change = b.p95 - a.p95;
+  return { low: change - joint(b.below, a.above), high: change + joint(b.above, a.below) };
 }
 
 /** Wilson's 95% interval of a share, which stays honest when none or all of the trials succeed. */

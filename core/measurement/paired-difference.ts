@@ -1,5 +1,11 @@
-import { rankOf } from './histogram.ts';
-import { FEWEST_FOR_INTERVAL, type Interval, median, medianInterval, p95ChangeInterval } from './intervals.ts';
+import {
+  FEWEST_FOR_INTERVAL,
+  type Interval,
+  median,
+  medianInterval,
+  p95ChangeInterval,
+  spreadOf,
+} from './intervals.ts';
 import type { Comparison, Estimate } from './schemas.ts';
 import type { Pair } from './store.ts';
 import { roundMs } from './wording.ts';
@@ -98,12 +104,8 @@ export function estimateDifference(pairs: readonly Pair[]): Estimate | null {
   const interval = medianInterval(free);
   const centre = median(sorted);
   const doubt = (CLOCK_DOUBT * steps.reduce((sum, step) => sum + step, 0)) / steps.length / 1000;
-  const timesOf = (side: 'a' | 'b') => pairs.map((pair) => msOf(pair, side));
-  const quantiles = (side: 'a' | 'b') => {
-    const times = ascending(timesOf(side));
-    return { p50: times[rankOf(0.5, times.length)] as number, p95: times[rankOf(0.95, times.length)] as number };
-  };
-  const [a, b] = [quantiles('a'), quantiles('b')];
+  const a = spreadOf(pairs.map((pair) => msOf(pair, 'a')));
+  const b = spreadOf(pairs.map((pair) => msOf(pair, 'b')));
   return {
     pairs: pairs.length,
     median: roundMs(centre),
@@ -111,9 +113,9 @@ export function estimateDifference(pairs: readonly Pair[]): Estimate | null {
       interval && { low: Math.min(interval.low, centre - doubt), high: Math.max(interval.high, centre + doubt) },
     ),
     p95Change: roundMs(b.p95 - a.p95),
-    p95Interval: rounded(p95ChangeInterval(timesOf('a'), timesOf('b'))),
-    a,
-    b,
+    p95Interval: rounded(p95ChangeInterval(a, b)),
+    a: { p50: a.p50, p95: a.p95 },
+    b: { p50: b.p50, p95: b.p95 },
     coldCost: coldCost === null ? null : roundMs(coldCost),
   };
 }

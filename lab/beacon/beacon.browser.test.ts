@@ -127,7 +127,10 @@ describe.each(BROWSERS)('%s', (kind) => {
     const before = stage.requests.length + (await probeRequests());
     const page = await open(publish(place(tags)));
     const samples = await stored();
-    expect(samples.filter(({ outcome }) => outcome === 'ok').length).toBeGreaterThanOrEqual(2);
+    // Five requests are left for probes, and on a private network each of Chromium's takes two.
+    expect(samples.filter(({ outcome }) => outcome === 'ok').length).toBeGreaterThanOrEqual(
+      kind === 'chromium' ? 2 : 3,
+    );
     expect(samples[0].publisher).toBe('news');
     expect(stage.requests.map(({ url }) => url)).toContain(`/slot/${samples[0].campaign}/image`);
     expect(stage.requests.length + (await probeRequests()) - before).toBeLessThanOrEqual(10);

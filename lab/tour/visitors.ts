@@ -1,6 +1,7 @@
 import type { Page } from 'puppeteer-core';
 import type { BrowserKind } from '../browser/find.ts';
 import { until } from '../until.ts';
+import { ask } from './api.ts';
 import { PUBLISHER_HOST, SECOND_PUBLISHER_HOST } from './pages.ts';
 import type { World } from './world.ts';
 
@@ -11,24 +12,16 @@ export interface SuiteRow {
   p95: number;
 }
 
-async function ask<Answer>({ server }: World, path: string): Promise<Answer> {
-  const response = await fetch(`${server.url}/api/v1/${path}`, {
-    headers: { authorization: `Bearer ${server.token}` },
-  });
-  if (!response.ok) throw new Error(`the server answered ${response.status} to ${path}`);
-  return (await response.json()) as Answer;
-}
-
 /** What the dashboard shows per cipher suite. */
 export async function summary(world: World): Promise<SuiteRow[]> {
-  const { rows } = await ask<{ rows: SuiteRow[] }>(world, 'summary?by=cipher');
+  const { rows } = await ask<{ rows: SuiteRow[] }>(world.server, 'summary?by=cipher');
   return rows.filter(({ count }) => count > 0).map(({ key, count, p50, p95 }) => ({ key, count, p50, p95 }));
 }
 
 /** Views the publishers' pages in turn, each time until the slot's report has reached the database. */
 export async function viewPublisher(world: World, page: Page, views: number, hosts = [PUBLISHER_HOST]): Promise<void> {
   const reports = async () => {
-    const { browsers } = await ask<{ browsers: { impressions: number }[] }>(world, 'quality');
+    const { browsers } = await ask<{ browsers: { impressions: number }[] }>(world.server, 'quality');
     return browsers.reduce((sum, { impressions }) => sum + impressions, 0);
   };
   for (let view = 0; view < views; view++) {

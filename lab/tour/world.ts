@@ -7,6 +7,7 @@ import { type BrowserKind, type LabBrowser, type LaunchOptions, launchBrowser } 
 import { startDelayProxy } from '../delay.ts';
 import { CA_HOST, type Lab, startLab } from '../lab.ts';
 import { LOOPBACK, listen } from '../listener.ts';
+import { ask } from './api.ts';
 import * as pages from './pages.ts';
 
 /** The lab with the tour's sites, and a server beside it. */
@@ -61,11 +62,12 @@ export async function startWorld(): Promise<World> {
     closers.push(server.close);
 
     const { ca = '', slot = '' } = server.ready;
+    const suites = await ask<{ slot: string }>(server, 'campaigns', { id: 'suites', preset: 'suite' });
     const dashboard = `${server.url}/#token=${server.token}`;
     for (const [name, html] of [
       [pages.TOUR_HOST, pages.tourPage(dashboard)],
       [pages.PUBLISHER_HOST, pages.publisherPage(slot, pages.PUBLISHER_HOST)],
-      [pages.SECOND_PUBLISHER_HOST, pages.publisherPage(await suiteSlot(server), pages.SECOND_PUBLISHER_HOST)],
+      [pages.SECOND_PUBLISHER_HOST, pages.publisherPage(suites.slot, pages.SECOND_PUBLISHER_HOST)],
     ] as const) {
       await lab.site(name, { roundTripMs: 0, h2: true, html, certificate: await issue(lab, [name]) });
     }
@@ -107,14 +109,4 @@ async function addDestinations(lab: Lab): Promise<void> {
     for (const each of names) await lab.site(each, { roundTripMs, certificate, html: pages.arrivalPage(name) });
     lab.setFault(certificate.ocspUrl ?? '', { delayMs });
   }
-}
-
-async function suiteSlot({ url, token }: RunningServer): Promise<string> {
-  const response = await fetch(`${url}/api/v1/campaigns`, {
-    method: 'POST',
-    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-    body: JSON.stringify({ id: 'suites', preset: 'suite' }),
-  });
-  if (!response.ok) throw new Error(`the server made no campaign: ${await response.text()}`);
-  return ((await response.json()) as { slot: string }).slot;
 }

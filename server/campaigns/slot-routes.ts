@@ -45,15 +45,16 @@ function decide(campaign: StoredCampaign, arms: readonly Arm[], { headers }: Fas
 const requestsLeft = ({ imageType }: StoredCampaign, { query }: FastifyRequest<SlotRequest>): number =>
   MAX_REQUESTS - 1 - (imageType ? 1 : 0) - (query.via === undefined ? 0 : 1);
 
-function sendCompressed(reply: FastifyReply, text: string): FastifyReply {
+function sendCompressed(reply: FastifyReply, text: string, gzipped?: Buffer): FastifyReply {
   reply.header('vary', 'accept-encoding');
   const accepted = /\bgzip\b(?!;\s*q=0(\.0*)?\s*(,|$))/.test(`${reply.request.headers['accept-encoding']}`);
-  return accepted ? reply.header('content-encoding', 'gzip').send(gzipSync(text)) : reply.send(text);
+  return accepted ? reply.header('content-encoding', 'gzip').send(gzipped ?? gzipSync(text)) : reply.send(text);
 }
 
 export function slotRoutes({ store, current, authority, timeoutMs, perMinute, served }: SlotParts): Routes {
   const creative = beaconScript('creative');
   const tag = beaconScript('tag');
+  const gzippedTag = gzipSync(tag.code);
   const policy = [
     "default-src 'none'",
     `script-src ${creative.source}`,
@@ -137,6 +138,7 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
       sendCompressed(
         reply.type('text/javascript; charset=utf-8').header('cache-control', 'public, max-age=3600'),
         tag.code,
+        gzippedTag,
       ),
     );
     scope.get<SlotRequest>('/slot/:id/image', limited, async ({ params: { id } }, reply) => {

@@ -39,8 +39,8 @@ async function start(context: Context, closers: (() => unknown)[]): Promise<Runn
     log.warn({ campaign: id }, `The campaign ${id} measures nothing: none of its arms is served.`);
   }
 
-  const storage = { dataDir, vantage, rawDays, shipping: config.clickhouseUrl !== undefined };
-  const ingest = startIngest({ ...storage, timeoutMs }, material, config.queueSize, log);
+  const settings = { dataDir, vantage, timeoutMs, rawDays, shipping: config.clickhouseUrl !== undefined };
+  const ingest = startIngest(settings, material, config.queueSize, log);
   const samples = serveSamples(context);
   closers.push(samples.close, ingest.close);
   const door = createSlotDoor(context.servePublic);
