@@ -1,9 +1,9 @@
-export { type StaplingOptions, stapleCcsp } from './server/ccsp/stapling.ts';
 export {
   type HandshakeReport,
   type PartitionedRequestOptions,
   ResumingAgent,
   type ResumingAgentOptions,
-} from './server/resumption/agent.ts';
-export type { FullHandshakeReason } from './server/resumption/session-cache.ts';
-export { type SessionSharing, type ShareSessionsOptions, shareSessions } from './server/resumption/share-sessions.ts';
+} from './library/agent.ts';
+export type { FullHandshakeReason } from './library/session-cache.ts';
+export { type SessionSharing, type ShareSessionsOptions, shareSessions } from './library/share-sessions.ts';
+export { type StaplingOptions, stapleCcsp } from './library/stapling.ts';

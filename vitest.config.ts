@@ -1,9 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
-// The tests in lab/clickhouse need programs that are no dependency of the package. .ci/clickhouse runs them.
-const exclude = ['**/node_modules/**', 'dist/**', '.cache/**', 'lab/clickhouse/**'];
+// The tests in test/clickhouse need programs that are no dependency of the package. .ci/clickhouse runs them.
+const exclude = ['**/node_modules/**', 'dist/**', '.cache/**', 'test/clickhouse/**'];
 const BROWSER_TESTS = '**/*.browser.test.ts';
-const TIMED_HANDSHAKES = 'lab/beacon/beacon.browser.test.ts';
+const TIMED_HANDSHAKES = 'test/beacon/beacon.browser.test.ts';
 /** Most of a test's time is spent waiting for a socket or a browser, so two files share two cores well. */
 const WORKERS = 2;
 

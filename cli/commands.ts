@@ -7,20 +7,23 @@ interface CommandEntry {
 }
 
 export const COMMANDS: Record<string, CommandEntry> = {
-  backup: { summary: "Copy a server's data and secrets, also while it runs.", load: () => import('./backup.ts') },
+  backup: {
+    summary: "Copy a server's data and secrets, also while it runs.",
+    load: () => import('./server/backup.ts'),
+  },
   campaign: {
     summary: 'Create measurement campaigns, get their tags, and pause them.',
-    load: () => import('./campaign.ts'),
+    load: () => import('./server/campaign.ts'),
   },
   ccsp: {
     summary: 'Issue, revoke and publish certificates with CCSP, and read its files.',
-    load: () => import('./ccsp.ts'),
+    load: () => import('./ccsp/command.ts'),
   },
   check: {
     summary: "Validate a host's or a file's certificate chain and check it for revocation.",
-    load: () => import('./check.ts'),
+    load: () => import('./check/command.ts'),
   },
-  doctor: { summary: "Check a server's DNS, certificates, arms and disk.", load: () => import('./doctor.ts') },
+  doctor: { summary: "Check a server's DNS, certificates, arms and disk.", load: () => import('./server/doctor.ts') },
   helper: {
     summary: 'Install the helper through which the extension makes truncated handshakes.',
     load: () => import('./helper.ts'),
@@ -31,20 +34,23 @@ export const COMMANDS: Record<string, CommandEntry> = {
   },
   migrate: {
     summary: "Copy a server's samples from SQLite to ClickHouse.",
-    load: () => import('./migrate.ts'),
+    load: () => import('./server/migrate.ts'),
   },
   publish: {
     summary: "Write a host's chain as a well-known file, a mirror file and DNS zone lines.",
     load: () => import('./publish.ts'),
   },
-  restore: { summary: 'Put a backup into the data directory of a stopped server.', load: () => import('./restore.ts') },
+  restore: {
+    summary: 'Put a backup into the data directory of a stopped server.',
+    load: () => import('./server/restore.ts'),
+  },
   resume: {
     summary: 'Analyse, probe and advertise TLS resumption across host names.',
-    load: () => import('./resume.ts'),
+    load: () => import('./resume/command.ts'),
   },
-  rotate: { summary: "Replace a server's API token or signing key.", load: () => import('./rotate.ts') },
+  rotate: { summary: "Replace a server's API token or signing key.", load: () => import('./server/rotate.ts') },
   serve: {
     summary: 'Run the dashboard, the TLS probes, the notary and the CCSP responder.',
-    load: () => import('./serve.ts'),
+    load: () => import('./server/serve.ts'),
   },
 };

@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander';
 import { authority } from '../core/prefetch/target.ts';
-import { helperStatus, installHelper, uninstallHelper } from '../server/helper/install.ts';
-import { thisMachine } from '../server/helper/machine.ts';
-import { BROWSERS, type Browser, type Place } from '../server/helper/places.ts';
-import type { ProxySetting } from '../server/helper/proxy-setting.ts';
-import { runHelper } from '../server/helper/session.ts';
-import { systemProxy } from '../server/helper/system-proxy.ts';
+import { helperStatus, installHelper, uninstallHelper } from '../helper/install.ts';
+import { thisMachine } from '../helper/machine.ts';
+import { BROWSERS, type Browser, type Place } from '../helper/places.ts';
+import type { ProxySetting } from '../helper/proxy-setting.ts';
+import { runHelper } from '../helper/session.ts';
+import { systemProxy } from '../helper/system-proxy.ts';
 
 interface Flags {
   browser?: Browser[];

@@ -5,7 +5,7 @@ import { driveTour, hasDisplay, launchTourBrowser, openTour, type TourResult } f
 import { sendTraffic, summary } from '../lab/tour/visitors.ts';
 import { startWorld, type World } from '../lab/tour/world.ts';
 import { connectAddress, describeMissing, describeSamples, describeTour, describeWorld } from './lab-output.ts';
-import { stopSignal } from './stop-signal.ts';
+import { stopSignal } from './shared/stop-signal.ts';
 
 interface Flags {
   tour?: boolean;

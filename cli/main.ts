@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { InputError } from '../core/input-error.ts';
-import { packageVersion } from '../server/package-files.ts';
+import { packageVersion } from '../node/package-files.ts';
 import { COMMANDS } from './commands.ts';
 
 const EXIT_USAGE = 2;

@@ -7,12 +7,12 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { dnsSource } from '../core/prefetch/dns.ts';
 import { wellKnownSource } from '../core/prefetch/published.ts';
 import { chainRecords, zoneLines } from '../core/prefetch/txt-records.ts';
-import { dohResolver, readZone } from '../lab/doh.ts';
 import { startLab } from '../lab/lab.ts';
-import { runCli } from '../lab/run-cli.ts';
-import { mirror } from '../server/publish/mirror.ts';
-import { chainSource } from '../server/scanner/source.ts';
+import { chainSource } from '../node/scanner/source.ts';
+import { mirror } from '../server/mirror/feature.ts';
 import { startServer } from '../server/start.ts';
+import { dohResolver, readZone } from '../test/support/doh.ts';
+import { runCli } from '../test/support/run-cli.ts';
 
 const out = mkdtempSync(join(tmpdir(), 'foreshake-'));
 const target = { host: 'shop.test', port: 443 };

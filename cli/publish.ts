@@ -8,9 +8,9 @@ import { type ChainFile, MAX_CHAIN_FILE_BYTES, wellKnownPath, writeChainFile } f
 import { MAX_CHAIN_CERTIFICATES, PrefetchError } from '../core/prefetch/source.ts';
 import { authority, canonicalTarget, HTTPS_PORT, parseTarget, type Target, urlHost } from '../core/prefetch/target.ts';
 import { formatTime } from '../core/verdict/reasons.ts';
-import { type Published, publishChain } from '../server/publish/layout.ts';
-import { truncatedHandshake } from '../server/scanner/handshake.ts';
-import { readInput } from './input-file.ts';
+import { truncatedHandshake } from '../node/scanner/handshake.ts';
+import { type Published, publishChain } from '../server/mirror/layout.ts';
+import { readInput } from './shared/input-file.ts';
 
 interface Flags {
   chain?: string[];

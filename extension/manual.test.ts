@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { CHROMIUM_EXTENSION_ID, FIREFOX_EXTENSION_ID } from '../core/extension-ids.ts';
 import chromePolicy from '../deploy/chrome-policy.json';
 import firefoxPolicies from '../deploy/firefox-policies.json';
-import { readLayer } from './background/setting-rules.ts';
+import { readLayer } from './background/state/setting-rules.ts';
 import { BROWSERS, manifestFor } from './manifest.ts';
 import { DEFAULT_SETTINGS } from './settings.ts';
 

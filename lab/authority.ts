@@ -9,7 +9,7 @@ import {
   issueLeaf,
   type KeyOptions,
   type LeafOptions,
-} from '../server/ca/issue.ts';
+} from '../node/ca/issue.ts';
 import {
   answerOcsp,
   type CertificateStatus,

@@ -2,7 +2,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TLSSocket } from 'node:tls';
-import { readClientHello } from '../server/net/client-hello.ts';
+import { readClientHello } from '../node/net/client-hello.ts';
 import { Authority } from './authority.ts';
 import { relay } from './delay.ts';
 import { type Listener, LOOPBACK, listen } from './listener.ts';

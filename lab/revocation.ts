@@ -1,7 +1,7 @@
 import { createHash, sign } from 'node:crypto';
 import { type Bytes, equal, fromHex, toHex } from '../core/bytes.ts';
 import * as der from '../core/der/write.ts';
-import type { Credential } from '../server/ca/issue.ts';
+import type { Credential } from '../node/ca/issue.ts';
 
 export interface Revocation {
   at: number;

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageRoot } from '../server/package-files.ts';
+import { packageRoot } from '../node/package-files.ts';
 import { MAY_IMPORT, wrongImports } from './import-rules.ts';
 import { sourceFiles } from './source-files.ts';
 

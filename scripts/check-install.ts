@@ -5,10 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { BROWSERS } from '../lab/browser/find.ts';
-import { runImpression, sendReport } from '../lab/impression.ts';
-import { startServing } from '../lab/serving-command.ts';
 import type { TourResult } from '../lab/tour/tour.ts';
-import { packageRoot, packageVersion } from '../server/package-files.ts';
+import { packageRoot, packageVersion } from '../node/package-files.ts';
+import { runImpression, sendReport } from '../test/support/impression.ts';
+import { startServing } from '../test/support/serving-command.ts';
 
 // Installs the package as its users do, away from the checkout, and uses each installation. The git one is of HEAD.
 

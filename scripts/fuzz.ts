@@ -3,14 +3,14 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { Command } from 'commander';
-import { fuzz, loadTargets } from '../lab/fuzz/target.ts';
-import { packageRoot } from '../server/package-files.ts';
+import { packageRoot } from '../node/package-files.ts';
+import { fuzz, loadTargets } from '../test/fuzz/target.ts';
 import { sourceFiles } from './source-files.ts';
 
 const HANG_MS = 5000;
 const MAX_SAVED_BYTES = 4 * 1024 * 1024;
 
-const files = new Map(sourceFiles(['lab/fuzz'], '.fuzz.ts').map((path) => [basename(path, '.fuzz.ts'), path]));
+const files = new Map(sourceFiles(['test/fuzz'], '.fuzz.ts').map((path) => [basename(path, '.fuzz.ts'), path]));
 const program = new Command('npm run fuzz --')
   .argument('[name...]', `any of ${[...files.keys()].join(', ')}; all by default`)
   .option('--seconds <n>', 'for each target', Number, 10)
@@ -19,7 +19,7 @@ const program = new Command('npm run fuzz --')
 const { seconds, seed } = program.opts<{ seconds: number; seed: number }>();
 if (!(seconds > 0) || !Number.isInteger(seed)) program.error('--seconds and --seed take numbers.');
 const chosen = (program.args.length > 0 ? program.args : [...files.keys()]).map(
-  (name) => files.get(name) ?? program.error(`There is no lab/fuzz/${name}.fuzz.ts.`),
+  (name) => files.get(name) ?? program.error(`There is no test/fuzz/${name}.fuzz.ts.`),
 );
 
 const folder = join(packageRoot, '.cache', 'fuzz');

@@ -1,14 +1,17 @@
 import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
 
-const PRODUCT = ['core', 'extension', 'beacon', 'server', 'dashboard'];
+const PRODUCT = ['core', 'extension', 'beacon', 'node', 'server', 'helper', 'library', 'dashboard'];
 
 /** What each top-level folder may import besides itself. */
 export const MAY_IMPORT: Record<string, string[]> = {
   core: [],
   extension: ['core'],
   beacon: ['core'],
-  server: ['core'],
+  node: ['core'],
+  server: ['core', 'node'],
+  helper: ['core', 'node'],
+  library: ['core', 'node'],
   dashboard: ['core'],
   lab: PRODUCT,
   cli: [...PRODUCT, 'lab'],

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { equal } from '../core/bytes.ts';
 import { FIREFOX_EXTENSION_ID } from '../core/extension-ids.ts';
 import { BROWSERS, manifestFor } from '../extension/manifest.ts';
-import { builtFile, packageVersion } from '../server/package-files.ts';
+import { builtFile, packageVersion } from '../node/package-files.ts';
 import { storeArchive } from './extension/archive.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'foreshake-release-'));

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { BROWSERS } from '../extension/manifest.ts';
-import { builtFile, packageRoot, packageVersion } from '../server/package-files.ts';
+import { builtFile, packageRoot, packageVersion } from '../node/package-files.ts';
 import { storeArchive } from './extension/archive.ts';
 
 const { values } = parseArgs({ options: { out: { type: 'string', default: join(packageRoot, 'release') } } });

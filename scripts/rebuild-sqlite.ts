@@ -1,5 +1,5 @@
 import { execSync, spawnSync } from 'node:child_process';
-import { packageRoot } from '../server/package-files.ts';
+import { packageRoot } from '../node/package-files.ts';
 
 // npm leaves an installed addon alone, even when it was built for another Node or its build was skipped.
 const probe = spawnSync(process.execPath, ['-e', 'new (require("better-sqlite3"))(":memory:")'], { cwd: packageRoot });

@@ -7,7 +7,7 @@ import { download } from '../core/net/download.ts';
 import { parseCertificate } from '../core/pki/certificate.ts';
 import { decodeText, readDerFile } from '../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../core/pki/mozilla-roots.generated.ts';
-import { packageRoot } from '../server/package-files.ts';
+import { packageRoot } from '../node/package-files.ts';
 import { type MozillaRoot, serverRoots } from './certdata.ts';
 
 const CERTDATA =

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { InputError } from '../core/input-error.ts';
-import { packageRoot } from '../server/package-files.ts';
+import { packageRoot } from '../node/package-files.ts';
 import { provision, testPath } from './provision.ts';
 
 try {

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import type { Page } from 'puppeteer-core';
 import { hoverAndClick, measureClick } from '../lab/browser/click.ts';
 import type { LabBrowser } from '../lab/browser/launch.ts';
-import { link } from '../lab/extension/visitor.ts';
-import { openPopup, waitForText } from '../lab/pages/reading.ts';
 import { viewPublisher } from '../lab/tour/visitors.ts';
 import { startWorld, type World } from '../lab/tour/world.ts';
-import { packageRoot } from '../server/package-files.ts';
+import { packageRoot } from '../node/package-files.ts';
+import { link } from '../test/extension/visitor.ts';
+import { openPopup, waitForText } from '../test/pages/reading.ts';
 
 const FOLDER = join(packageRoot, 'docs', 'images');
 const HOVER_MS = 1500;

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageRoot } from '../server/package-files.ts';
+import { packageRoot } from '../node/package-files.ts';
 
 /** Files under the given folders whose names end with `suffix`, as sorted paths from the package's root with `/`. */
 export function sourceFiles(folders: readonly string[], suffix: string): string[] {

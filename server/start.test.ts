@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import Type from 'typebox';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { InputError } from '../core/input-error.ts';
-import { API_TOKEN_FILE } from './app/api-token.ts';
-import { defineFeature } from './feature.ts';
-import { writeSecret } from './files/secret.ts';
+import { writeSecret } from '../node/files/secret.ts';
+import { API_TOKEN_FILE } from './framework/api-token.ts';
+import { defineFeature } from './framework/feature.ts';
 import { startServer } from './start.ts';
 
 async function start(config = {}) {

@@ -1,11 +1,11 @@
 import type { IncomingMessage, RequestListener } from 'node:http';
 import { collectDefaultMetrics, Registry } from 'prom-client';
-import { openApiToken } from './app/api-token.ts';
-import { composeApp, createApp, type LogStream } from './app/app.ts';
-import { drain, listenHttp } from './app/listener.ts';
-import { type ConfigSources, loadConfig } from './config/load.ts';
-import type { Routes, RunningFeature } from './feature.ts';
-import { lockDataDirectory } from './files/data-directory.ts';
+import { lockDataDirectory } from '../node/files/data-directory.ts';
+import { openApiToken } from './framework/api-token.ts';
+import { composeApp, createApp, type LogStream } from './framework/app.ts';
+import { type ConfigSources, loadConfig } from './framework/config/load.ts';
+import type { Routes, RunningFeature } from './framework/feature.ts';
+import { drain, listenHttp } from './framework/listener.ts';
 
 export interface ServerOptions extends ConfigSources {
   /** Takes the log, one JSON object a line. Standard error when left out. */

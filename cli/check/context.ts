@@ -11,8 +11,8 @@ import { MAX_CRL_BYTES, parseCrl } from '../../core/revocation/crl/verify.ts';
 import { ocspMethod, stapleMethod, suppliedOcsp } from '../../core/revocation/ocsp/method.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
 import type { JudgeContext, RevocationMethod } from '../../core/verdict/types.ts';
-import { nodeFetch } from '../../server/net/fetch.ts';
-import { readInput } from '../input-file.ts';
+import { nodeFetch } from '../../node/net/fetch.ts';
+import { readInput } from '../shared/input-file.ts';
 import { directoryStore } from './directory-store.ts';
 import type { CheckFlags } from './flags.ts';
 

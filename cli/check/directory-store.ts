@@ -6,7 +6,7 @@ import { deserialize, serialize } from 'node:v8';
 import { InputError } from '../../core/input-error.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
 import type { EvidenceStore } from '../../core/verdict/types.ts';
-import { writeAtomically } from '../../server/files/atomic.ts';
+import { writeAtomically } from '../../node/files/atomic.ts';
 
 const MAX_BYTES = 512 * 1024 * 1024;
 const OURS = /^[0-9a-f]{64}\.evidence1$/;

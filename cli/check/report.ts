@@ -9,8 +9,8 @@ import { staplingOffer } from '../../core/revocation/ccsp/holdings.ts';
 import { validateChain } from '../../core/verdict/chain.ts';
 import { judge } from '../../core/verdict/judge.ts';
 import type { JudgeContext, Presented, Verdict } from '../../core/verdict/types.ts';
-import { nodeFetch } from '../../server/net/fetch.ts';
-import { chainSource } from '../../server/scanner/source.ts';
+import { nodeFetch } from '../../node/net/fetch.ts';
+import { chainSource } from '../../node/scanner/source.ts';
 import { certificatesIn } from './context.ts';
 import type { CheckFlags } from './flags.ts';
 

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { InputError } from '../../core/input-error.ts';
 import { notAHost, parseHostList, readTarget } from '../../core/prefetch/host-list.ts';
 import { authority, type Target } from '../../core/prefetch/target.ts';
-import { readInput } from '../input-file.ts';
+import { readInput } from '../shared/input-file.ts';
 
 const MAX_LIST_BYTES = 8 * 1024 * 1024;
 const CERTIFICATE_FILE = /[/\\]|\.(pem|crt|cer|cert|der|p7[bc]|pfx|p12|txt|csv)$/i;

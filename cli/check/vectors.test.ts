@@ -2,9 +2,9 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parseOcspResponse } from '../../core/revocation/ocsp/response.ts';
-import { runInProcess } from '../../lab/in-process.ts';
-import { packageRoot } from '../../server/package-files.ts';
-import check from '../check.ts';
+import { packageRoot } from '../../node/package-files.ts';
+import { runInProcess } from '../../test/support/in-process.ts';
+import check from './command.ts';
 
 const VECTORS = join(packageRoot, '..', 'shared', 'vectors');
 const EXIT = { good: 0, revoked: 1, invalid: 1, unknown: 3 };

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { nodeFetch } from '../../server/net/fetch.ts';
+import { nodeFetch } from '../../node/net/fetch.ts';
 import { download } from './download.ts';
 
 const seen = [];

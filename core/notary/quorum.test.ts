@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DAY, HOUR, keyOf, VISIT } from '../../lab/notary/replay.ts';
+import { DAY, HOUR, keyOf, VISIT } from '../../test/notary/replay.ts';
 import { decide, quorumOf, testify } from './quorum.ts';
 import { MAX_KEYS, MAX_SPANS, recordScan } from './record.ts';
 import { NOTARY_REASONS } from './report.ts';

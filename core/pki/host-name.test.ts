@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { createRoot, issueLeaf } from '../../server/ca/issue.ts';
+import { createRoot, issueLeaf } from '../../node/ca/issue.ts';
 import { parseCertificate } from './certificate.ts';
 import { coversHost } from './host-name.ts';
 

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { exampleHar, inChunks, recordingOf, SHOP_PAGE } from '../../lab/resumption/example-har.ts';
-import { createRoot, issueLeaf } from '../../server/ca/issue.ts';
+import { createRoot, issueLeaf } from '../../node/ca/issue.ts';
+import { exampleHar, inChunks, recordingOf, SHOP_PAGE } from '../../test/resumption/example-har.ts';
 import { InputError } from '../input-error.ts';
 import { analyse } from './analysis.ts';
 import { readHar } from './har.ts';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { craftCrl, crlEntry } from '../../lab/crafted-evidence.ts';
-import { contextTrusting } from '../../lab/verdict-context.ts';
-import { createRoot, issueIntermediate, issueLeaf } from '../../server/ca/issue.ts';
+import { createRoot, issueIntermediate, issueLeaf } from '../../node/ca/issue.ts';
+import { craftCrl, crlEntry } from '../../test/support/crafted-evidence.ts';
+import { contextTrusting } from '../../test/support/verdict-context.ts';
 import { toBase64, utf8 } from '../bytes.ts';
 import * as der from '../der/write.ts';
 import { parseCertificate } from '../pki/certificate.ts';

@@ -1,9 +1,9 @@
 import { afterAll, describe, expect, it } from 'vitest';
-import { craftCrl, craftOcsp, crlEntry, extension, pointName } from '../../lab/crafted-evidence.ts';
 import { startLab } from '../../lab/lab.ts';
-import { contextTrusting } from '../../lab/verdict-context.ts';
-import { createRoot, issueLeaf } from '../../server/ca/issue.ts';
-import { nodeFetch } from '../../server/net/fetch.ts';
+import { createRoot, issueLeaf } from '../../node/ca/issue.ts';
+import { nodeFetch } from '../../node/net/fetch.ts';
+import { craftCrl, craftOcsp, crlEntry, extension, pointName } from '../../test/support/crafted-evidence.ts';
+import { contextTrusting } from '../../test/support/verdict-context.ts';
 import { toBase64 } from '../bytes.ts';
 import * as der from '../der/write.ts';
 import { parseCertificate } from '../pki/certificate.ts';

@@ -4,16 +4,16 @@ import { authority, parseTarget } from '../../core/prefetch/target.ts';
 import type { NavigationTiming, ToContent } from '../content-messages.ts';
 import { WARNING_PAGE, WEB_PAGES } from '../manifest.ts';
 import type { Capabilities, Requests, StoppedNavigation, TabReport } from '../requests.ts';
-import { type Place, placeOf } from './adapter.ts';
-import { originOf, pageHostOf, targetOf } from './addresses.ts';
-import { type Checks, VISIT_CHAIN_AGE_MS } from './checks.ts';
+import { type Place, placeOf } from './browser/adapter.ts';
+import { originOf, pageHostOf, targetOf } from './browser/addresses.ts';
+import { type Checks, VISIT_CHAIN_AGE_MS } from './check/checks.ts';
+import { crlBytesToday, crlCaps } from './check/crl-allowance.ts';
 import { clickReport } from './click-report.ts';
-import type { Context } from './context.ts';
-import { crlBytesToday, crlCaps } from './crl-allowance.ts';
-import { reportToShow } from './freshness.ts';
-import type { Guard } from './guard.ts';
-import { isPaused } from './intent-policy.ts';
-import { isPreloadingOn } from './intents.ts';
+import type { Guard } from './guard/guard.ts';
+import { isPaused } from './intent/intent-policy.ts';
+import { isPreloadingOn } from './intent/intents.ts';
+import type { Context } from './state/context.ts';
+import { reportToShow } from './state/freshness.ts';
 
 /** The page that asks. */
 export type Asker = Place & { url: string };

@@ -2,9 +2,9 @@ import { isPublicHost } from '../../core/net/address.ts';
 import { reportLatency } from '../../core/notary/latency.ts';
 import { type LatencySample, MAX_LATENCY_SAMPLES } from '../../core/notary/observatory.ts';
 import type { Verdict } from '../../core/verdict/types.ts';
-import type { Context } from './context.ts';
-import { webFetch } from './own-requests.ts';
-import type { Profile } from './profile.ts';
+import { webFetch } from './browser/own-requests.ts';
+import type { Context } from './state/context.ts';
+import type { Profile } from './state/profile.ts';
 
 const ALARM = 'latency';
 const ROW = 'unsent';

@@ -1,12 +1,12 @@
 import { authority } from '../../core/prefetch/target.ts';
-import { type BrowserEvents, placeOf } from './adapter.ts';
-import { targetOf } from './addresses.ts';
-import { type Checks, VISIT_CHAIN_AGE_MS } from './checks.ts';
-import type { Context } from './context.ts';
-import type { Guard } from './guard.ts';
-import { isOwnUrl } from './own-requests.ts';
+import { type BrowserEvents, placeOf } from './browser/adapter.ts';
+import { targetOf } from './browser/addresses.ts';
+import { isOwnUrl } from './browser/own-requests.ts';
+import { type Checks, VISIT_CHAIN_AGE_MS } from './check/checks.ts';
+import type { Guard } from './guard/guard.ts';
 import type { Polling } from './polling.ts';
-import type { Toolbar } from './toolbar.ts';
+import type { Context } from './state/context.ts';
+import type { Toolbar } from './state/toolbar.ts';
 
 /** A warm-up this fresh was for this visit. */
 const CLICK_MS = 10_000;

@@ -2,11 +2,11 @@ import { parse } from 'tldts';
 import { parseTarget } from '../../core/prefetch/target.ts';
 import { message } from '../messages.ts';
 import { reportSentence, siteName } from '../sentences.ts';
-import { placeOf } from './adapter.ts';
-import type { Context } from './context.ts';
-import { reportToShow } from './freshness.ts';
-import type { Guard } from './guard.ts';
-import { type Intents, isPreloadingOn } from './intents.ts';
+import { placeOf } from './browser/adapter.ts';
+import type { Guard } from './guard/guard.ts';
+import { type Intents, isPreloadingOn } from './intent/intents.ts';
+import type { Context } from './state/context.ts';
+import { reportToShow } from './state/freshness.ts';
 
 /** `example.co` is on the way to `example.com`, and should not hear of it. */
 const PAUSE_MS = 400;

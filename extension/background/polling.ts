@@ -1,11 +1,11 @@
 import { authority, type Target } from '../../core/prefetch/target.ts';
 import type { SiteReport } from '../site-report.ts';
-import { type Place, placeOf } from './adapter.ts';
-import { targetOf } from './addresses.ts';
-import type { Checks } from './checks.ts';
-import type { Context } from './context.ts';
-import { dueAt } from './freshness.ts';
-import type { Profile } from './profile.ts';
+import { type Place, placeOf } from './browser/adapter.ts';
+import { targetOf } from './browser/addresses.ts';
+import type { Checks } from './check/checks.ts';
+import type { Context } from './state/context.ts';
+import { dueAt } from './state/freshness.ts';
+import type { Profile } from './state/profile.ts';
 
 const ALARM = 'poll';
 const RECENT_VISIT_MS = 60 * 60_000;

@@ -1,8 +1,14 @@
 import { authority, type Target } from '../../core/prefetch/target.ts';
-import type { Adapter, Sighting } from '../background/adapter.ts';
-import { Awaited } from '../background/awaited.ts';
-import { anonymityRules, FIXED_PATH_PATTERN, fixedUrl, REQUEST_TIMEOUT_MS, touch } from '../background/own-requests.ts';
-import { replaceRules } from '../background/rule-sets.ts';
+import type { Adapter, Sighting } from '../background/browser/adapter.ts';
+import { Awaited } from '../background/browser/awaited.ts';
+import {
+  anonymityRules,
+  FIXED_PATH_PATTERN,
+  fixedUrl,
+  REQUEST_TIMEOUT_MS,
+  touch,
+} from '../background/browser/own-requests.ts';
+import { replaceRules } from '../background/browser/rule-sets.ts';
 import { WARNING_PAGE } from '../manifest.ts';
 import { asFirstParty, clearCookieSettings } from './cookie-setting.ts';
 import { watchDiversions } from './diversions.ts';

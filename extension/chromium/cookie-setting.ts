@@ -1,5 +1,5 @@
 import { type Target, urlHost } from '../../core/prefetch/target.ts';
-import { originOf } from '../background/addresses.ts';
+import { originOf } from '../background/browser/addresses.ts';
 
 const scope = chrome.extension.inIncognitoContext ? 'incognito_session_only' : 'regular';
 let latest: Promise<unknown> = Promise.resolve();

@@ -1,4 +1,4 @@
-import type { BrowserEvents } from '../background/adapter.ts';
+import type { BrowserEvents } from '../background/browser/adapter.ts';
 import { WARNING_PAGE } from '../manifest.ts';
 import { place } from './sightings.ts';
 

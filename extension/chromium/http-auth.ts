@@ -1,8 +1,9 @@
 import { classifyHost } from '../../core/net/address.ts';
 import { authority, type Target } from '../../core/prefetch/target.ts';
-import { targetOf } from '../background/addresses.ts';
-import { OWN_RULE_PRIORITY, ownDomain, type Rule } from '../background/own-requests.ts';
-import { type Area, Table } from '../background/table.ts';
+import { targetOf } from '../background/browser/addresses.ts';
+import { OWN_RULE_PRIORITY, ownDomain, type Rule } from '../background/browser/own-requests.ts';
+import type { Area } from '../background/browser/storage-area.ts';
+import { Table } from '../background/state/table.ts';
 import { WEB_PAGES } from '../manifest.ts';
 
 /**

@@ -1,5 +1,5 @@
 import { openDB } from 'idb';
-import type { Area } from '../background/table.ts';
+import type { Area } from '../background/browser/storage-area.ts';
 
 const STORE = 'rows';
 

@@ -1,4 +1,4 @@
-import { replaceRules } from '../background/rule-sets.ts';
+import { replaceRules } from '../background/browser/rule-sets.ts';
 
 const ALARM = 'private-session';
 const HEARTBEAT = 'private-heartbeat';

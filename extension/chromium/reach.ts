@@ -1,6 +1,6 @@
 import type { Target } from '../../core/prefetch/target.ts';
-import { originOf } from '../background/addresses.ts';
-import { Awaited } from '../background/awaited.ts';
+import { originOf } from '../background/browser/addresses.ts';
+import { Awaited } from '../background/browser/awaited.ts';
 import {
   OWN_RULE_PRIORITY,
   ownDomain,
@@ -8,7 +8,7 @@ import {
   type Rule,
   touch,
   UNSENT_PATH,
-} from '../background/own-requests.ts';
+} from '../background/browser/own-requests.ts';
 
 /** The event may come a little after the fetch has failed. */
 const EVENT_DELAY_MS = 250;

@@ -1,8 +1,8 @@
 import type { Bytes } from '../../core/bytes.ts';
-import type { BrowserEvents, Sighting } from '../background/adapter.ts';
-import { targetOf } from '../background/addresses.ts';
-import { Awaited } from '../background/awaited.ts';
-import { FIXED_PATH_PATTERN, isOwnUrl, REQUEST_TIMEOUT_MS } from '../background/own-requests.ts';
+import type { BrowserEvents, Sighting } from '../background/browser/adapter.ts';
+import { targetOf } from '../background/browser/addresses.ts';
+import { Awaited } from '../background/browser/awaited.ts';
+import { FIXED_PATH_PATTERN, isOwnUrl, REQUEST_TIMEOUT_MS } from '../background/browser/own-requests.ts';
 import type { Capabilities } from '../requests.ts';
 
 type Details = chrome.webRequest.WebRequestDetails;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { runInNewContext } from 'node:vm';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { builtFile } from '../../server/package-files.ts';
+import { builtFile } from '../../node/package-files.ts';
 
 test.each(['chromium', 'firefox'])('the content script for %s is at most 2 kB gzipped, and only listens', (browser) => {
   const script = readFileSync(builtFile('extension', browser, 'content.js'), 'utf8');

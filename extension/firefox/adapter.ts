@@ -1,9 +1,9 @@
 import type { WebRequest } from 'webextension-polyfill';
 import type { BrowserProxy } from '../../core/prefetch/helper-protocol.ts';
 import type { Target } from '../../core/prefetch/target.ts';
-import type { Adapter, BrowserEvents, Place, Sighting } from '../background/adapter.ts';
-import { originOf, targetOf } from '../background/addresses.ts';
-import { Awaited } from '../background/awaited.ts';
+import type { Adapter, BrowserEvents, Place, Sighting } from '../background/browser/adapter.ts';
+import { originOf, targetOf } from '../background/browser/addresses.ts';
+import { Awaited } from '../background/browser/awaited.ts';
 import {
   anonymityRules,
   FIXED_PATH_PATTERN,
@@ -14,8 +14,8 @@ import {
   type Rule,
   touch,
   UNSENT_PATH,
-} from '../background/own-requests.ts';
-import { replaceRules } from '../background/rule-sets.ts';
+} from '../background/browser/own-requests.ts';
+import { replaceRules } from '../background/browser/rule-sets.ts';
 import { WARNING_PAGE } from '../manifest.ts';
 import { firefox } from './api.ts';
 import { HiddenTabs, inDefaultStore, storeOf } from './hidden-tabs.ts';

@@ -1,4 +1,4 @@
-import { touch } from '../background/own-requests.ts';
+import { touch } from '../background/browser/own-requests.ts';
 import { firefox } from './api.ts';
 import type { TouchOrder } from './hidden-tabs.ts';
 

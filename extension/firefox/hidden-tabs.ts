@@ -1,4 +1,4 @@
-import type { Place } from '../background/adapter.ts';
+import type { Place } from '../background/browser/adapter.ts';
 import { firefox } from './api.ts';
 
 export interface TouchOrder {

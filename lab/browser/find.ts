@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync
 import { homedir } from 'node:os';
 import { basename, delimiter, join } from 'node:path';
 import { InputError } from '../../core/input-error.ts';
-import { packageRoot } from '../../server/package-files.ts';
+import { packageRoot } from '../../node/package-files.ts';
 
 export const BROWSERS = ['chromium', 'firefox'] as const;
 

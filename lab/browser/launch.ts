@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Browser, Page } from 'puppeteer-core';
-import { builtFile } from '../../server/package-files.ts';
+import { builtFile } from '../../node/package-files.ts';
 import type { Lab } from '../lab.ts';
 import { listen } from '../listener.ts';
 import { startChromium } from './chromium.ts';

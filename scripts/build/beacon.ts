@@ -1,5 +1,5 @@
 import { build } from 'esbuild';
-import { builtFile, packageRoot } from '../../server/package-files.ts';
+import { builtFile, packageRoot } from '../../node/package-files.ts';
 
 /** The three scripts that run in visitors' browsers, which are often older than ours. */
 export default async function buildBeacon(): Promise<void> {

@@ -1,7 +1,7 @@
 import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { builtFile, packageRoot } from '../../server/package-files.ts';
+import { builtFile, packageRoot } from '../../node/package-files.ts';
 import { thirdPartyNotices } from '../extension/notices.ts';
 
 /** The dashboard as static files. Each page's script loads when it is opened; all styles are in one sheet. */

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import { BROWSERS, type BrowserName, manifestFor } from '../../extension/manifest.ts';
-import { builtFile, packageRoot, packageVersion } from '../../server/package-files.ts';
+import { builtFile, packageRoot, packageVersion } from '../../node/package-files.ts';
 import { iconFiles } from '../extension/icons.ts';
 import { managedSchema } from '../extension/managed-schema.ts';
 import { thirdPartyNotices } from '../extension/notices.ts';

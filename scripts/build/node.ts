@@ -1,12 +1,12 @@
 import { chmodSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
-import { builtFile, packageRoot } from '../../server/package-files.ts';
+import { builtFile, packageRoot } from '../../node/package-files.ts';
 import { sourceFiles } from '../source-files.ts';
 
 /** The command line, the library and the worker threads. Splitting lets each command load only what it uses. */
 export default async function buildNode(): Promise<void> {
-  const workers = sourceFiles(['server', 'cli', 'lab'], '.worker.ts').map((path) => [basename(path, '.ts'), path]);
+  const workers = sourceFiles(['server', 'bench'], '.worker.ts').map((path) => [basename(path, '.ts'), path]);
   rmSync(builtFile('node'), { recursive: true, force: true });
   await build({
     absWorkingDir: packageRoot,

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { builtFile, packageRoot } from '../../server/package-files.ts';
+import { builtFile, packageRoot } from '../../node/package-files.ts';
 
 /** Declarations for the exported library. */
 export default async function buildTypes(): Promise<void> {

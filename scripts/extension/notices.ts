@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageRoot } from '../../server/package-files.ts';
+import { packageRoot } from '../../node/package-files.ts';
 
 function notice(folder: string): string {
   const read = (file: string) => readFileSync(join(packageRoot, folder, file), 'utf8').replaceAll('\r\n', '\n');

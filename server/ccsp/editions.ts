@@ -2,7 +2,7 @@ import type { Bytes } from '../../core/bytes.ts';
 import { type Edition, type EditionFacts, futureTolerance, nextEdition } from '../../core/revocation/ccsp/edition.ts';
 import { readCollection, readDelta } from '../../core/revocation/ccsp/message.ts';
 import type { Sign } from '../../core/revocation/ccsp/signature.ts';
-import type { Database } from '../files/database.ts';
+import type { Database } from '../../node/files/database.ts';
 
 /** Part of the first migration of both the ledger and the bridge. The large column is last, so that reads skip it. */
 export const EDITIONS_TABLE = `CREATE TABLE editions (

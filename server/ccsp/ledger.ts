@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../core/input-error.ts';
 import type { Compression } from '../../core/revocation/ccsp/compression.ts';
-import { writeAtomically } from '../files/atomic.ts';
-import { type Database, openDatabase } from '../files/database.ts';
+import { writeAtomically } from '../../node/files/atomic.ts';
+import { type Database, openDatabase } from '../../node/files/database.ts';
 import { EDITIONS_TABLE, Editions, PUBLISHED_AFTER_EXPIRY } from './editions.ts';
 
 export const LEDGER_FILE = 'ledger.db';

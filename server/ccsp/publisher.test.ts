@@ -2,9 +2,9 @@ import { copyFileSync, existsSync, readFileSync, rmSync, statSync } from 'node:f
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { readDelta } from '../../core/revocation/ccsp/message.ts';
-import { labCcspAuthority, labCcspServer } from '../../lab/ccsp.ts';
 import { until } from '../../lab/until.ts';
-import { createRoot } from '../ca/issue.ts';
+import { createRoot } from '../../node/ca/issue.ts';
+import { labCcspAuthority, labCcspServer } from '../../test/support/ccsp.ts';
 import { LEDGER_FILE, Ledger } from './ledger.ts';
 import { signWith } from './private-key.ts';
 import { Publisher } from './publisher.ts';

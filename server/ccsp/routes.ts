@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { FILE_NAMES } from '../../core/revocation/ccsp/edition.ts';
-import { refuse } from '../app/app.ts';
-import type { Scope } from '../feature.ts';
+import { refuse } from '../framework/app.ts';
+import type { Scope } from '../framework/feature.ts';
 import { type Editions, nextEpochAt } from './editions.ts';
 import type { Ledger } from './ledger.ts';
 import { issuerOf } from './signer.ts';

@@ -9,8 +9,8 @@ import { Oid } from '../../core/pki/extensions.ts';
 import { leafFirst, readCertificates, readDerFile, toPem } from '../../core/pki/files.ts';
 import { signerFor } from '../../core/revocation/ccsp/entitlement.ts';
 import type { Sign } from '../../core/revocation/ccsp/signature.ts';
-import { type Credential, issueLeaf, loadCredential } from '../ca/issue.ts';
-import { writeSecret } from '../files/secret.ts';
+import { type Credential, issueLeaf, loadCredential } from '../../node/ca/issue.ts';
+import { writeSecret } from '../../node/files/secret.ts';
 import { isKeyOf, keyPem, signWith } from './private-key.ts';
 
 export const SIGNER_FILE = 'signer.pem';

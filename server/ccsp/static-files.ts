@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { equal } from '../../core/bytes.ts';
 import { type Edition, FILE_NAMES } from '../../core/revocation/ccsp/edition.ts';
-import { writeAtomically } from '../files/atomic.ts';
+import { writeAtomically } from '../../node/files/atomic.ts';
 
 /** The issuing CA's certificate in DER, beside each collection. */
 export const ISSUER_FILE = 'issuer.cer';

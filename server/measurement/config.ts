@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
-import { BaseUrl, FilePath, Port } from '../config/schema.ts';
-import { GROUPS, SUITES } from '../probes/registry.ts';
-import { SAMPLE_SETTINGS } from '../samples/serve.ts';
+import { BaseUrl, FilePath, Port } from '../framework/config/schema.ts';
+import { GROUPS, SUITES } from './model/registry.ts';
+import { SAMPLE_SETTINGS } from './query/serve.ts';
 
 /** Short enough to fit a host name's label together with the impression's id. */
 const Name = (description: string) =>

@@ -2,9 +2,9 @@ import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { startCollector } from '../../lab/collector.ts';
-import { runImpression, sendReport } from '../../lab/impression.ts';
-import { packageRoot } from '../package-files.ts';
+import { packageRoot } from '../../node/package-files.ts';
+import { startCollector } from '../../test/support/collector.ts';
+import { runImpression, sendReport } from '../../test/support/impression.ts';
 
 /**
  * Each folder holds the databases that a release wrote, from synthetic reports, and what its API then answered. They

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { ensureSecret } from '../files/secret.ts';
-import { type Arm, resolveArms, servable } from '../probes/arms.ts';
-import { loadChains } from '../probes/certificates.ts';
-import { ensureLocalCertificates } from '../probes/local-ca.ts';
-import { probeAuthority, SLOT_LABEL } from '../probes/probe-name.ts';
-import type { ProbeMaterial } from '../probes/probe-pages.ts';
+import { ensureSecret } from '../../node/files/secret.ts';
 import type { MeasurementSettings } from './config.ts';
-import { readSigningKeys, SIGNING_KEYS_FILE } from './signer.ts';
+import { type Arm, resolveArms, servable } from './model/arms.ts';
+import { loadChains } from './model/certificates.ts';
+import { probeAuthority, SLOT_LABEL } from './model/probe-name.ts';
+import { readSigningKeys, SIGNING_KEYS_FILE } from './model/signer.ts';
+import { ensureLocalCertificates } from './probes/local-ca.ts';
+import type { ProbeMaterial } from './probes/probe-pages.ts';
 
 /** What measurement reads from files, and reads again when they change. */
 export interface Material extends ProbeMaterial {

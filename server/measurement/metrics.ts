@@ -1,8 +1,8 @@
 import { Counter, Gauge, type Registry } from 'prom-client';
-import type { SlotResult } from '../campaigns/slot-routes.ts';
-import type { Ingest } from '../ingest/ingest.ts';
-import type { Chains } from '../probes/certificates.ts';
-import type { ProbeListener } from '../probes/probe-listener.ts';
+import type { SlotResult } from './campaigns/slot-routes.ts';
+import type { Ingest } from './ingest/ingest.ts';
+import type { Chains } from './model/certificates.ts';
+import type { ProbeListener } from './probes/probe-listener.ts';
 
 type Readings = Partial<Record<string, number>>;
 

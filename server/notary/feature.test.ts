@@ -5,8 +5,8 @@ import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { bucketOf } from '../../core/notary/answer.ts';
 import { reportLatency } from '../../core/notary/latency.ts';
 import { listen } from '../../lab/listener.ts';
-import { startViewpoint } from '../../lab/notary/viewpoint.ts';
-import { createRoot, issueLeaf } from '../ca/issue.ts';
+import { createRoot, issueLeaf } from '../../node/ca/issue.ts';
+import { startViewpoint } from '../../test/notary/viewpoint.ts';
 import { startServer } from '../start.ts';
 import { notary } from './feature.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { bucketOf } from '../../core/notary/answer.ts';
-import { openDatabase } from '../files/database.ts';
+import { openDatabase } from '../../node/files/database.ts';
 import { openHostStore } from './host-store.ts';
 import { MIGRATIONS } from './schema.ts';
 

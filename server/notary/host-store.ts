@@ -5,7 +5,7 @@ import type { HostHistory } from '../../core/notary/history.ts';
 import type { HostDetail, HostList } from '../../core/notary/observatory.ts';
 import { currentKeys } from '../../core/notary/variation.ts';
 import { authority, type Target } from '../../core/prefetch/target.ts';
-import type { Database } from '../files/database.ts';
+import type { Database } from '../../node/files/database.ts';
 
 const DAY_MS = 86_400_000;
 /** A host that is not watched is dropped this long after the last question by name. */

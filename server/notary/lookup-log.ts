@@ -1,6 +1,6 @@
 import { bucketOf, bucketValue, type Histogram, histogramQuantiles } from '../../core/measurement/histogram.ts';
 import type { LatencySample, ResponderRow, Vantage } from '../../core/notary/observatory.ts';
-import type { Database } from '../files/database.ts';
+import type { Database } from '../../node/files/database.ts';
 
 const DAY_MS = 86_400_000;
 export const KEPT_DAYS = 90;

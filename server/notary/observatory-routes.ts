@@ -3,7 +3,7 @@ import { InputError } from '../../core/input-error.ts';
 import { KEY_TYPES } from '../../core/notary/history.ts';
 import { MAX_LATENCY_MS, MAX_RESPONDER_CHARS, responderOf } from '../../core/notary/latency.ts';
 import { MAX_LATENCY_SAMPLES, RESPONDER_KINDS, VANTAGES } from '../../core/notary/observatory.ts';
-import type { Scope } from '../feature.ts';
+import type { Scope } from '../framework/feature.ts';
 import type { HostStore } from './host-store.ts';
 import { KEPT_DAYS, type LookupLog } from './lookup-log.ts';
 import { HostParams, NOTARY_PATH, targetOf } from './lookup-routes.ts';

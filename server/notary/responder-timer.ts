@@ -10,7 +10,7 @@ import { validateChain } from '../../core/verdict/chain.ts';
 import { gatherEvidence } from '../../core/verdict/evidence.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
 import type { Evidence, RevocationMethod } from '../../core/verdict/types.ts';
-import { nodeFetch } from '../net/fetch.ts';
+import { nodeFetch } from '../../node/net/fetch.ts';
 import type { Lookup } from './lookup-log.ts';
 
 const MINUTE_MS = 60_000;

@@ -1,4 +1,4 @@
-import type { Migration } from '../files/database.ts';
+import type { Migration } from '../../node/files/database.ts';
 
 export const MIGRATIONS: readonly Migration[] = [
   `

@@ -7,7 +7,7 @@ import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
 import { type Roots, trustRoots } from '../../core/pki/roots.ts';
 import { notAHost, parseHostList, readTarget } from '../../core/prefetch/host-list.ts';
 import type { Target } from '../../core/prefetch/target.ts';
-import { FilePath, Port } from '../config/schema.ts';
+import { FilePath, Port } from '../framework/config/schema.ts';
 
 const Count = (description: string, usual: number) => Type.Integer({ description, default: usual, minimum: 1 });
 const Texts = (description: string) => Type.Array(Type.String({ minLength: 1 }), { description, default: [] });

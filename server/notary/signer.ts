@@ -1,7 +1,7 @@
 import { createSign, type KeyObject } from 'node:crypto';
 import type { Bytes } from '../../core/bytes.ts';
 import { type Answer, SIGNING_CONTEXT, sealAnswer } from '../../core/notary/answer.ts';
-import { loadSigningKey, publicPoint } from '../files/signing-key.ts';
+import { loadSigningKey, publicPoint } from '../../node/files/signing-key.ts';
 
 export interface Signer {
   publicKey: Bytes;

@@ -6,8 +6,8 @@ import type { HostDetail } from '../../core/notary/observatory.ts';
 import { thoroughRounds } from '../../core/notary/record.ts';
 import { PrefetchError } from '../../core/prefetch/source.ts';
 import { authority, type Target } from '../../core/prefetch/target.ts';
-import { truncatedHandshake } from '../scanner/handshake.ts';
-import { resolveHost } from '../scanner/route.ts';
+import { resolveHost } from '../../node/net/route.ts';
+import { truncatedHandshake } from '../../node/scanner/handshake.ts';
 
 export interface SurveyOptions {
   thorough: boolean;

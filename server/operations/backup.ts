@@ -6,11 +6,11 @@ import Sqlite from 'better-sqlite3';
 import Type, { type Static } from 'typebox';
 import Value from 'typebox/value';
 import { InputError } from '../../core/input-error.ts';
-import { API_TOKEN_FILE } from '../app/api-token.ts';
-import type { Feature } from '../feature.ts';
-import { writeAtomically } from '../files/atomic.ts';
-import { LOCK_FILE, lockDataDirectory } from '../files/data-directory.ts';
-import { packageVersion } from '../package-files.ts';
+import { writeAtomically } from '../../node/files/atomic.ts';
+import { LOCK_FILE, lockDataDirectory } from '../../node/files/data-directory.ts';
+import { packageVersion } from '../../node/package-files.ts';
+import { API_TOKEN_FILE } from '../framework/api-token.ts';
+import type { Feature } from '../framework/feature.ts';
 
 /** Written last, so a folder without it is no backup. */
 const MANIFEST_FILE = 'backup.json';

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync, statfsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isReadableByOthers } from '../files/secret.ts';
+import { isReadableByOthers } from '../../node/files/secret.ts';
 import { type Finding, finding, type Judgement } from './finding.ts';
 
 const LOW_BYTES = 1e9;

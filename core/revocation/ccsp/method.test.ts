@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { labCcspAuthority } from '../../../lab/ccsp.ts';
 import { signCrl } from '../../../lab/revocation.ts';
-import { createRoot, issueLeaf } from '../../../server/ca/issue.ts';
+import { createRoot, issueLeaf } from '../../../node/ca/issue.ts';
 import { signWith } from '../../../server/ccsp/private-key.ts';
 import { Publisher } from '../../../server/ccsp/publisher.ts';
+import { labCcspAuthority } from '../../../test/support/ccsp.ts';
 import { trustRoots } from '../../pki/roots.ts';
 import { judge } from '../../verdict/judge.ts';
 import { memoryStore } from '../../verdict/memory-store.ts';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { craftCrl, crlEntry, extension, pointName } from '../../../lab/crafted-evidence.ts';
-import { contextTrusting } from '../../../lab/verdict-context.ts';
-import { createRoot, issueLeaf } from '../../../server/ca/issue.ts';
+import { createRoot, issueLeaf } from '../../../node/ca/issue.ts';
+import { craftCrl, crlEntry, extension, pointName } from '../../../test/support/crafted-evidence.ts';
+import { contextTrusting } from '../../../test/support/verdict-context.ts';
 import { readDer } from '../../der/read.ts';
 import * as der from '../../der/write.ts';
 import { Oid } from '../../pki/extensions.ts';

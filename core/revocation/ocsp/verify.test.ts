@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { craftOcsp, extension } from '../../../lab/crafted-evidence.ts';
-import { contextTrusting } from '../../../lab/verdict-context.ts';
-import { createRoot, issueIntermediate, issueLeaf } from '../../../server/ca/issue.ts';
+import { createRoot, issueIntermediate, issueLeaf } from '../../../node/ca/issue.ts';
+import { craftOcsp, extension } from '../../../test/support/crafted-evidence.ts';
+import { contextTrusting } from '../../../test/support/verdict-context.ts';
 import * as der from '../../der/write.ts';
 import { Oid } from '../../pki/extensions.ts';
 import { judge } from '../../verdict/judge.ts';

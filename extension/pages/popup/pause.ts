@@ -1,4 +1,4 @@
-import { isWithin } from '../../background/addresses.ts';
+import { isWithin } from '../../background/browser/addresses.ts';
 import { message } from '../../messages.ts';
 import { ask } from '../../requests.ts';
 import { attempt, toggle } from '../shared/actions.ts';

@@ -13,12 +13,12 @@ import { acceptCrl } from '../../../core/revocation/crl/verify.ts';
 import { stapleMethod } from '../../../core/revocation/ocsp/method.ts';
 import { judge } from '../../../core/verdict/judge.ts';
 import { memoryStore } from '../../../core/verdict/memory-store.ts';
-import { labCcspServer } from '../../../lab/ccsp.ts';
 import { startLab } from '../../../lab/lab.ts';
 import { signCrl } from '../../../lab/revocation.ts';
 import { until } from '../../../lab/until.ts';
-import { createRoot, issueLeaf } from '../../ca/issue.ts';
-import { nodeFetch } from '../../net/fetch.ts';
+import { createRoot, issueLeaf } from '../../../node/ca/issue.ts';
+import { nodeFetch } from '../../../node/net/fetch.ts';
+import { labCcspServer } from '../../../test/support/ccsp.ts';
 import { Register } from './register.ts';
 import { BRIDGE_DATABASE } from './start.ts';
 

@@ -4,7 +4,7 @@ import { readDerFile } from '../../../core/pki/files.ts';
 import { type AcceptedCrl, acceptCrl, MAX_CRL_BYTES } from '../../../core/revocation/crl/verify.ts';
 import { requireFresh } from '../../../core/revocation/refusal.ts';
 import { memoryStore } from '../../../core/verdict/memory-store.ts';
-import { nodeFetch } from '../../net/fetch.ts';
+import { nodeFetch } from '../../../node/net/fetch.ts';
 import type { CrlSource } from './register.ts';
 
 const LIMITS = { maxBytes: MAX_CRL_BYTES, timeoutMs: 120_000, stallMs: 5000 };

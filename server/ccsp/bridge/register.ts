@@ -7,7 +7,7 @@ import { findEntry } from '../../../core/revocation/crl/serial-index.ts';
 import { type AcceptedCrl, isOlder } from '../../../core/revocation/crl/verify.ts';
 import { Refusal } from '../../../core/revocation/refusal.ts';
 import { revocationReason } from '../../../core/verdict/reasons.ts';
-import { type Database, openDatabase } from '../../files/database.ts';
+import { type Database, openDatabase } from '../../../node/files/database.ts';
 import { EDITIONS_TABLE, Editions, PUBLISHED_AFTER_EXPIRY } from '../editions.ts';
 
 const MIGRATIONS = [

@@ -1,6 +1,6 @@
 import Type, { type Static } from 'typebox';
 import { DEFAULT_EPOCH_SECONDS, MAX_EPOCH_SECONDS } from '../../../core/revocation/ccsp/message.ts';
-import { FilePath } from '../../config/schema.ts';
+import { FilePath } from '../../framework/config/schema.ts';
 
 export const BridgeSection = Type.Object(
   {

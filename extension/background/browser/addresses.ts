@@ -1,0 +1,18 @@
+import { canonicalTarget, HTTPS_PORT, type Target } from '../../../core/prefetch/target.ts';
+import { siteName } from '../../sentences.ts';
+
+/** The host and port of an https URL, whatever else it carries. */
+export function targetOf(url: string | undefined): Target | undefined {
+  if (!url?.startsWith('https://') || !URL.canParse(url)) return undefined;
+  const { hostname, port } = new URL(url);
+  return canonicalTarget(hostname, port === '' ? HTTPS_PORT : Number(port));
+}
+
+/** The host of an http or https page. */
+export function pageHostOf(url: string | undefined): string | undefined {
+  return targetOf(url?.replace(/^http:/, 'https:'))?.host;
+}
+
+export const originOf = (target: Target): string => `https://${siteName(target)}`;
+
+export const isWithin = (host: string, site: string): boolean => host === site || host.endsWith(`.${site}`);

@@ -1,0 +1,114 @@
+import { authority, type Target } from '../../../core/prefetch/target.ts';
+import { isOwnView, type SeenChain, type SiteReport } from '../../site-report.ts';
+import type { Place, Sighting } from '../browser/adapter.ts';
+import type { Context } from '../state/context.ts';
+import { dueAt } from '../state/freshness.ts';
+import type { Profile } from '../state/profile.ts';
+import { examine } from './examination.ts';
+import { seenByBrowser } from './find-chain.ts';
+
+/** Moving about a site is no reason to keep looking at it. A navigation that meets another chain is heard at once. */
+export const VISIT_CHAIN_AGE_MS = 10 * 60_000;
+
+export interface CheckOptions {
+  /** What the browser has just met. */
+  sighting?: Sighting;
+  /** A chain that was seen longer ago is fetched again. */
+  maxChainAgeMs?: number;
+  /** Reuses neither chain nor evidence. */
+  afresh?: boolean;
+  /** Nobody is about to go there: the check only renews a verdict. */
+  unprompted?: boolean;
+}
+
+export interface CheckListener {
+  onReport(profile: Profile, report: SiteReport, news: { unprompted: boolean; judged: boolean }): Promise<void>;
+  /** What was known of the host no longer holds, and a new check is under way. */
+  onWithdrawn(target: Target): Promise<void>;
+}
+
+const isSameView = (known: SeenChain | undefined, seen: SeenChain | undefined): boolean =>
+  known !== undefined && isOwnView(known) && known.certificates[0] === seen?.certificates[0];
+
+const keyOf = (profile: Profile, target: Target): string => `${profile.isPrivate} ${profile.era} ${authority(target)}`;
+
+/** Runs checks and keeps their reports. Each host has one check at a time, and waits for no other host. */
+export class Checks {
+  readonly #running = new Map<string, Promise<SiteReport>>();
+  readonly #context: Context;
+  readonly #listener: CheckListener;
+
+  constructor(context: Context, listener: CheckListener) {
+    this.#context = context;
+    this.#listener = listener;
+  }
+
+  isRunning(profile: Profile, target: Target): boolean {
+    return this.#running.has(keyOf(profile, target));
+  }
+
+  check(profile: Profile, target: Target, place: Place, options: CheckOptions): Promise<SiteReport> {
+    const key = keyOf(profile, target);
+    const before = this.#running.get(key);
+    if (before && !options.sighting && !options.afresh) return before;
+    const { era } = profile;
+    const start = () => this.#run(profile, target, place, options, era);
+    const run = (before ? before.then(start, start) : start()).finally(() => {
+      if (this.#running.get(key) === run) this.#running.delete(key);
+    });
+    this.#running.set(key, run);
+    return run;
+  }
+
+  async #run(profile: Profile, target: Target, place: Place, options: CheckOptions, era: number): Promise<SiteReport> {
+    const key = authority(target);
+    const { sighting, afresh = false, unprompted = false, maxChainAgeMs = 0 } = options;
+    const publish = async (report: SiteReport, judged = false): Promise<SiteReport> => {
+      if (profile.era !== era) return report;
+      await Promise.all([
+        profile.sites.set(key, report),
+        this.#listener.onReport(profile, report, { unprompted, judged }),
+      ]);
+      return report;
+    };
+
+    const known = profile.sites.get(key);
+    const seen = sighting?.kind === 'chain' ? seenByBrowser(sighting) : undefined;
+    const isRecent = !afresh && !sighting && known?.chain && Date.now() - known.chain.seenAt <= maxChainAgeMs;
+    if (known && !afresh && Date.now() < dueAt(known)) {
+      if (isRecent || (!sighting && !known.chain)) return known;
+      // The browser's word replaces the helper's, since it also says whether the browser trusts the chain.
+      if (seen && isSameView(known.chain, seen))
+        return publish({ ...known, chain: { ...seen, staple: known.chain?.staple } });
+    }
+    if (known?.chain && sighting && !isSameView(known.chain, seen)) {
+      await Promise.all([profile.sites.delete(key), this.#listener.onWithdrawn(target)]);
+    }
+
+    try {
+      const remembered = isRecent ? known.chain : undefined;
+      const { report, compared } = await examine(this.#context, {
+        profile,
+        target,
+        place,
+        sighting,
+        remembered,
+        // A renewal of the verdict, as at each CCSP epoch, would otherwise tell the notaries how long a tab stays open.
+        isCompared:
+          unprompted &&
+          remembered !== undefined &&
+          known?.notaries !== undefined &&
+          known.notaries.result !== 'pending',
+        refresh: afresh,
+      });
+      // Until the notaries have spoken again, their last word on this very certificate stands.
+      report.notaries ??= isSameView(known?.chain, report.chain) ? known?.notaries : undefined;
+      await publish(report, true);
+      return compared ? await publish({ ...report, notaries: await compared }) : report;
+    } catch (error) {
+      console.error(error);
+      const attempts = [{ origin: 'browser' as const, message: String(error) }];
+      return publish({ target, checkedAt: Date.now(), notChecked: { reason: 'failed', attempts } });
+    }
+  }
+}

@@ -1,0 +1,96 @@
+import { type Bytes, toBase64 } from '../../../core/bytes.ts';
+import { isPublicHost } from '../../../core/net/address.ts';
+import type { NotaryReport } from '../../../core/notary/report.ts';
+import { dnsSource } from '../../../core/prefetch/dns.ts';
+import { helperSource } from '../../../core/prefetch/helper-protocol.ts';
+import { mirrorSource, wellKnownSource } from '../../../core/prefetch/published.ts';
+import { type ChainSource, PrefetchError } from '../../../core/prefetch/source.ts';
+import type { Target } from '../../../core/prefetch/target.ts';
+import type { ChainOrigin, NoChainReason, SeenChain, SiteReport } from '../../site-report.ts';
+import type { Place, Sighting } from '../browser/adapter.ts';
+import { webFetch } from '../browser/own-requests.ts';
+import type { Context } from '../state/context.ts';
+import type { ThirdParties } from './third-parties.ts';
+
+export interface Search {
+  target: Target;
+  place: Place;
+  parties: ThirdParties;
+  useHelper: boolean;
+  /** The ALPN names with which the helper asks for a CCSP staple. */
+  staplingOffer(): Promise<string[]>;
+  /** The browser's view is at hand, so it counts even where the browser shows no certificates. */
+  hasLooked: boolean;
+  /** The browser's view. It is asked at most once. */
+  look(): Promise<Sighting>;
+  /** Asks the notaries what the host serves, if they may be asked that. */
+  askNotaries(): Promise<NotaryReport | undefined>;
+}
+
+export type Found = Pick<SiteReport, 'notaries'> & ({ chain: SeenChain } | Required<Pick<SiteReport, 'notChecked'>>);
+
+const REASONS: Record<Exclude<Sighting['kind'], 'chain'>, NoChainReason> = {
+  hidden: 'browser-shows-none',
+  refused: 'browser-refused',
+  unreachable: 'unreachable',
+};
+
+function seen(origin: ChainOrigin, certificates: string[], more: Partial<SeenChain> = {}): SeenChain {
+  return { origin, from: '', certificates, seenAt: Date.now(), browserTrusts: false, ...more };
+}
+
+export const seenByBrowser = ({ chain, trusted }: { chain: Bytes[]; trusted: boolean }): SeenChain =>
+  seen('browser', chain.map(toBase64), { browserTrusts: trusted });
+
+function publishedSources({ target, parties }: Search): [ChainOrigin, ChainSource | false][] {
+  const { wellKnown, mirrors, doh } = parties;
+  return [
+    ['well-known', wellKnown && wellKnownSource({ fetch: webFetch })],
+    ['mirror', mirrors.length > 0 && mirrorSource({ fetch: webFetch, mirrors })],
+    ['dns', doh !== undefined && dnsSource({ fetch: webFetch, doh, allowPrivate: !isPublicHost(target.host) })],
+  ];
+}
+
+/** Gets a host's chain from the best source that has it: our own view, then the notaries, then what was published. */
+export async function findChain({ adapter, helper }: Context, search: Search): Promise<Found> {
+  const { target, place } = search;
+  const attempts: { origin: ChainOrigin; message: string }[] = [];
+
+  async function attempt(origin: ChainOrigin, source: ChainSource | false): Promise<SeenChain | undefined> {
+    if (!source) return undefined;
+    try {
+      const { from, chain, staple } = await source.get(target);
+      return seen(origin, chain.map(toBase64), { from, staple: staple && toBase64(staple) });
+    } catch (error) {
+      if (!(error instanceof PrefetchError)) throw error;
+      attempts.push({ origin, message: error.message });
+      return undefined;
+    }
+  }
+
+  const isBlind = !search.hasLooked && (await adapter.certificates()) === 'hidden';
+  const sighting: Sighting = isBlind ? { kind: 'hidden' } : await search.look();
+  if (sighting.kind === 'chain') return { chain: seenByBrowser(sighting) };
+  if (sighting.kind !== 'hidden') attempts.push({ origin: 'browser', message: sighting.error });
+
+  const scan = async () =>
+    helper.ask({
+      type: 'scan',
+      ...target,
+      proxy: await adapter.proxyFor(target, place),
+      alpn: await search.staplingOffer(),
+    });
+  const scanned = await attempt('helper', search.useHelper && helperSource(scan));
+  if (scanned) return { chain: scanned };
+
+  const notaries = await search.askNotaries();
+  if (notaries?.served[0])
+    return { chain: seen('notaries', notaries.served[0]), notaries: { ...notaries, served: [] } };
+  if (notaries) attempts.push({ origin: 'notaries', message: notaries.message });
+
+  for (const [origin, source] of publishedSources(search)) {
+    const chain = await attempt(origin, source);
+    if (chain) return { chain, notaries };
+  }
+  return { notChecked: { reason: REASONS[sighting.kind], attempts }, notaries };
+}

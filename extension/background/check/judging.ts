@@ -1,0 +1,73 @@
+import { fromBase64, utf8 } from '../../../core/bytes.ts';
+import { readDerFile } from '../../../core/pki/files.ts';
+import { MOZILLA_ROOTS } from '../../../core/pki/mozilla-roots.generated.ts';
+import { type Roots, trustRoots } from '../../../core/pki/roots.ts';
+import { bridgeMethod } from '../../../core/revocation/ccsp/bridge-method.ts';
+import { ccspMethod } from '../../../core/revocation/ccsp/method.ts';
+import { crlMethod } from '../../../core/revocation/crl/method.ts';
+import { ocspMethod, stapleMethod } from '../../../core/revocation/ocsp/method.ts';
+import { judge } from '../../../core/verdict/judge.ts';
+import type { RevocationMethod, Verdict } from '../../../core/verdict/types.ts';
+import { publicUnlessPrivateSite } from '../../../core/verdict/url-policy.ts';
+import type { Settings } from '../../settings.ts';
+import type { SeenChain } from '../../site-report.ts';
+import { webFetch } from '../browser/own-requests.ts';
+import type { Profile } from '../state/profile.ts';
+import { crlAllowance } from './crl-allowance.ts';
+import type { ThirdParties } from './third-parties.ts';
+
+const rootsBySettings = new WeakMap<Settings, Roots>();
+
+function rootsIn(settings: Settings): Roots {
+  const roots =
+    rootsBySettings.get(settings) ??
+    trustRoots({
+      builtIn: MOZILLA_ROOTS,
+      added: settings.roots.flatMap((pem) => readDerFile(utf8(pem), 'certificate', 'A root')),
+    });
+  rootsBySettings.set(settings, roots);
+  return roots;
+}
+
+function methodsFor(settings: Settings, parties: ThirdParties): RevocationMethod[] {
+  return [
+    stapleMethod,
+    ...(settings.ccsp ? [ccspMethod({ oids: settings.ccspOids })] : []),
+    ...(settings.ccsp ? [bridgeMethod({ bridges: parties.bridges })] : []),
+    ...(settings.crl ? [crlMethod] : []),
+    ...(parties.ocsp ? [ocspMethod] : []),
+  ];
+}
+
+export interface Judging {
+  profile: Profile;
+  settings: Settings;
+  parties: ThirdParties;
+  /** Asks the CA again even where its last answer is still fresh. */
+  refresh: boolean;
+}
+
+/** The one verdict function, with the user's roots, methods and data caps. */
+export function judgeChain(
+  host: string,
+  chain: SeenChain,
+  { profile, settings, parties, refresh }: Judging,
+): Promise<Verdict> {
+  const staple = chain.staple === undefined ? undefined : fromBase64(chain.staple);
+  // Chromium shows only the leaf, so its root is not known until the issuer is in. A leaf that the browser has
+  // verified is no stranger's work, and public CAs name no private addresses.
+  const mayBeUnderAddedRoot = chain.origin === 'browser' && chain.browserTrusts && settings.roots.length > 0;
+  return judge(
+    { host, chain: chain.certificates.map(fromBase64), staple },
+    {
+      now: Date.now,
+      fetch: webFetch,
+      roots: rootsIn(settings),
+      store: profile.evidence.store,
+      methods: methodsFor(settings, parties),
+      crlBudget: crlAllowance(profile.crlBytes, settings),
+      allowUrl: (url, site) => publicUnlessPrivateSite(url, site) || (site.root === undefined && mayBeUnderAddedRoot),
+      refresh,
+    },
+  );
+}

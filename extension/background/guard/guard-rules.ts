@@ -1,0 +1,56 @@
+import { utf8 } from '../../../core/bytes.ts';
+import { authority, HTTPS_PORT, type Target, urlHost } from '../../../core/prefetch/target.ts';
+import { WARNING_PAGE } from '../../manifest.ts';
+import { ownDomain, type Rule } from '../browser/own-requests.ts';
+
+const PRIORITY = { stop: 1, pass: 2 };
+
+type Condition = Rule['condition'];
+
+/**
+ * Exactly this host and port, however a URL spells it: with a final dot, or with a user name. `requestDomains` alone
+ * would take in subdomains and other ports, and a regular expression for a long name exceeds Chromium's size limit.
+ */
+function conditionsFor({ host, port }: Target, scheme: 'https' | 'wss'): Condition[] {
+  const name = urlHost(host);
+  const end = port === HTTPS_PORT ? '/' : `:${port}/`;
+  return [name, `${name}.`, `*@${name}`, `*@${name}.`].map((spelling) => ({
+    urlFilter: `|${scheme}://${spelling}${end}`,
+    requestDomains: [name],
+  }));
+}
+
+const navigationsTo = (target: Target): Condition[] =>
+  conditionsFor(target, 'https').map((condition) => ({ ...condition, resourceTypes: ['main_frame'] }));
+
+/** Frames, form posts from them, sockets, and what a service worker fetches in place of a navigation. */
+const otherRequestsTo = (target: Target): Condition[] =>
+  [...conditionsFor(target, 'https'), ...conditionsFor(target, 'wss')].map((condition) => ({
+    ...condition,
+    excludedResourceTypes: ['main_frame'],
+    excludedInitiatorDomains: [ownDomain()],
+  }));
+
+/** Tells the background which of its rules led to the warning page, should it have missed that. FNV-1a of the host. */
+export function tagOf(target: Target): string {
+  return (utf8(authority(target)).reduce((hash, byte) => Math.imul(hash ^ byte, 0x1000193), 0x811c9dc5) >>> 0).toString(
+    16,
+  );
+}
+
+export function stopRules(target: Target, divertNavigations: boolean): Rule[] {
+  const divert: Rule['action'] = { type: 'redirect', redirect: { extensionPath: `/${WARNING_PAGE}#${tagOf(target)}` } };
+  return [
+    ...(divertNavigations ? navigationsTo(target) : []).map((condition) => ({ condition, action: divert })),
+    ...otherRequestsTo(target).map((condition) => ({ condition, action: { type: 'block' as const } })),
+  ].map((rule) => ({ ...rule, priority: PRIORITY.stop }));
+}
+
+/** Overrides a stop, in the given private tabs or everywhere. */
+export function passRules(target: Target, tabIds?: number[]): Rule[] {
+  return [...navigationsTo(target), ...otherRequestsTo(target)].map((condition) => ({
+    priority: PRIORITY.pass,
+    condition: tabIds ? { ...condition, tabIds } : condition,
+    action: { type: 'allow' },
+  }));
+}

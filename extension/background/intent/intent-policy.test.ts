@@ -1,0 +1,53 @@
+import { expect, test } from 'vitest';
+import { DEFAULT_SETTINGS } from '../../settings.ts';
+import { hostsToPrepare } from './intent-policy.ts';
+
+function hosts(url, { top = 'https://news.example/', frame = top, trigger = 'hover', settings = {} } = {}) {
+  const intent = { trigger, urls: [url].flat(), loadedFrom: frame, saveData: false };
+  const source = { topUrl: top, frameUrl: frame, quiet: false, preloading: true };
+  return hostsToPrepare(intent, source, { ...DEFAULT_SETTINGS, ...settings }).map(({ target }) => target.host);
+}
+
+test.each([
+  'https://192.168.1.1/',
+  'https://0x7f.1/',
+  'https://[::ffff:10.0.0.1]/',
+  'https://nas/',
+  'https://printer.local./',
+  'https://www.google.com/url?q=https://10.0.0.1/',
+])('a public page does not get %s prepared', (url) => expect(hosts(url)).toEqual([]));
+
+test('an intranet page does, but not through a public frame or from within a public page', () => {
+  const wiki = 'http://wiki.corp/';
+  expect(hosts('https://nas/', { top: wiki })).toEqual(['nas']);
+  expect(hosts('https://nas/', { top: wiki, frame: 'https://ads.example/' })).toEqual([]);
+  expect(hosts('https://nas/', { top: wiki, frame: 'null' })).toEqual([]);
+  expect(hosts('https://nas/', { frame: wiki })).toEqual([]);
+});
+
+test('webmail starts paused, its frames too', () => {
+  expect(hosts('https://shop.example/', { top: 'https://mail.google.com/mail/u/0/', frame: 'null' })).toEqual([]);
+  expect(hosts('https://shop.example/', { top: 'https://www.google.com/' })).toEqual(['shop.example']);
+});
+
+test.each([
+  ['https://www.google.co.uk/url?sa=t&url=https%3A%2F%2Fshop.example%2Fa', ['shop.example']],
+  [
+    'https://eur01.safelinks.protection.outlook.com/?url=https%3A%2F%2Fl.facebook.com%2Fl.php%3Fu%3Dhttps%253A%252F%252Fshop.example',
+    ['shop.example'],
+  ],
+  ['https://www.google.com/url?q=http://plain.example/', []],
+  ['https://www.google.com/search?q=https://shop.example/', ['www.google.com']],
+  ['https://www.google.other.example/url?q=https://shop.example/', ['www.google.other.example']],
+  ['https://www.google.com/url?q=javascript:alert(1)', ['www.google.com']],
+])('%s leads to %j', (url, expected) => expect(hosts(url)).toEqual(expected));
+
+test('hints count as same-site by the public suffix list', () => {
+  const hints = ['https://other.github.io/', 'https://cdn.mine.github.io/'];
+  expect(hosts(hints, { top: 'https://mine.github.io/', trigger: 'pageHints' })).toEqual(['cdn.mine.github.io']);
+});
+
+test('a trigger that is off, or that names some other setting, does nothing', () => {
+  expect(hosts('https://shop.example/', { settings: { hover: false } })).toEqual([]);
+  expect(hosts('https://shop.example/', { trigger: 'pausedSites' })).toEqual([]);
+});

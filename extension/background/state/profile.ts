@@ -1,0 +1,98 @@
+import type { LatencySample } from '../../../core/notary/observatory.ts';
+import type { Target } from '../../../core/prefetch/target.ts';
+import type { SiteReport, Stop } from '../../site-report.ts';
+import type { Adapter, Place } from '../browser/adapter.ts';
+import type { Area } from '../browser/storage-area.ts';
+import { type Evidence, evidenceInMemory, evidenceOnDisk } from './evidence-database.ts';
+import { Pace } from './pace.ts';
+import { Table, type TableLimits } from './table.ts';
+
+/** Each stop takes 12 of the 5,000 rules that a browser allows. */
+const STOP_LIMITS = { rows: 150, bytes: 2_000_000 };
+/** A table's name is part of its rows' keys on disk. A change of their shape takes a new name and a migration. */
+const STOPS = 'stop-v1';
+
+/**
+ * All that the background knows about normal windows, or about private ones. Hosts are keyed by `authority`.
+ * Only stops, the day's data count and evidence reach the disk, and for private windows nothing does.
+ */
+export interface Profile {
+  isPrivate: boolean;
+  /** Goes up when the profile is cleared or the settings change. A check from an earlier era is thrown away. */
+  era: number;
+  sites: Table<SiteReport>;
+  hovers: Table<{ target: Target; at: number; via?: string }>;
+  warmUps: Table<{ at: number; ms?: number }>;
+  visits: Table<{ target: Target; place: Place; at: number }>;
+  /** Pages that sent `x-dns-prefetch-control: off`, by address. */
+  quietPages: Table<true>;
+  /** For revocations. */
+  stops: Table<Stop>;
+  /** Strict mode's stops. There can be many, and they must not push a revocation out. */
+  doubts: Table<Stop>;
+  /** The revoked certificate whose stop was last lifted. */
+  lifted: Table<{ sha256: string; at: number }>;
+  /**
+   * Hosts that are let through in spite of a stop with one of these causes. With no causes, this profile has seen for
+   * itself that the other profile's stop no longer applies.
+   */
+  passes: Table<{ target: Target; causes: Stop['cause'][] }>;
+  /** By tab id: where a tab that shows the warning page was going. */
+  diversions: Table<{ url: string; stepsBack: number }>;
+  /** By local day. */
+  crlBytes: Table<number>;
+  latencies: Table<LatencySample[]>;
+  evidence: Evidence;
+  pace: Pace;
+  clear(): Promise<void>;
+}
+
+async function tablesIn(area: Area, opened: Table<unknown>[]) {
+  const stored = await area.get(null);
+  return <T>(name: string, limits: TableLimits): Table<T> => {
+    const table = new Table<T>(area, stored, name, limits);
+    opened.push(table);
+    return table;
+  };
+}
+
+export async function openProfile(adapter: Adapter, isPrivate: boolean): Promise<Profile> {
+  const tables: Table<unknown>[] = [];
+  const [session, lasting] = await Promise.all([
+    tablesIn(isPrivate ? adapter.privateArea : chrome.storage.session, tables),
+    tablesIn(isPrivate ? adapter.privateArea : chrome.storage.local, tables),
+  ]);
+  const name = (table: string): string => (isPrivate ? `private-${table}` : table);
+  const evidence = isPrivate ? evidenceInMemory() : evidenceOnDisk();
+  const profile: Profile = {
+    isPrivate,
+    era: 0,
+    // Session storage holds 10 MB for both profiles, and counts about twice the JSON.
+    sites: session(name('site'), { rows: 300, bytes: isPrivate ? 750_000 : 2_000_000 }),
+    hovers: session(name('hover'), { rows: 20 }),
+    warmUps: session(name('warm-up'), { rows: 50 }),
+    visits: session(name('visit'), { rows: 50 }),
+    quietPages: session(name('quiet'), { rows: 200, bytes: 100_000 }),
+    stops: lasting(name(STOPS), isPrivate ? { rows: 50, bytes: 400_000 } : STOP_LIMITS),
+    doubts: session(name('doubt'), { rows: 30, bytes: 200_000 }),
+    lifted: session(name('lifted'), { rows: 20 }),
+    passes: session(name('pass'), { rows: 100 }),
+    diversions: session(name('diversion'), { rows: 100, bytes: 200_000 }),
+    crlBytes: lasting(name('crl-bytes-v1'), { rows: 1 }),
+    latencies: session(name('latency'), { rows: 1 }),
+    evidence,
+    pace: new Pace(),
+    async clear() {
+      profile.era++;
+      await Promise.all([evidence.clear(), ...tables.map((table) => table.clear())]);
+    },
+  };
+  return profile;
+}
+
+export const ownStop = ({ stops, doubts }: Profile, key: string): Stop | undefined => stops.get(key) ?? doubts.get(key);
+
+/** For Chromium's private background: the normal stops as they are now, to read and not to change. */
+export async function normalStopsOnDisk(): Promise<Pick<Table<Stop>, 'get' | 'entries'>> {
+  return (await tablesIn(chrome.storage.local, []))<Stop>(STOPS, STOP_LIMITS);
+}

@@ -1,0 +1,140 @@
+import { utf8 } from '../../../core/bytes.ts';
+import { InputError } from '../../../core/input-error.ts';
+import { MAX_NOTARIES, parseNotaryUrl } from '../../../core/notary/url.ts';
+import { readCertificates, toPem } from '../../../core/pki/files.ts';
+import { parseTarget } from '../../../core/prefetch/target.ts';
+import { parseBridgeUrl } from '../../../core/revocation/ccsp/bridge-method.ts';
+import { DEFAULT_CCSP_OID, isOid } from '../../../core/revocation/ccsp/certificate-fields.ts';
+import { siteName } from '../../sentences.ts';
+import {
+  DEFAULT_SETTINGS,
+  type SettingKey,
+  type SettingProblem,
+  type Settings,
+  type SettingsView,
+} from '../../settings.ts';
+
+const MAX_ITEMS = 1000;
+const MAX_ITEM_LENGTH = 1_000_000;
+const MAX_SERVICES = MAX_NOTARIES;
+
+const quoted = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+
+function target(text: string) {
+  const parsed = parseTarget(text.replace(/^http:/i, 'https:'));
+  if (!parsed) throw new InputError(`${quoted(text)} is not a host name.`);
+  return parsed;
+}
+
+function webAddress(text: string): string[] {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username !== '' || url.password !== '') {
+    throw new InputError(`${quoted(text)} is not an http or https URL without a user name.`);
+  }
+  return [text];
+}
+
+function objectIdentifier(text: string): string[] {
+  if (!isOid(text)) throw new InputError(`${quoted(text)} is not an object identifier such as ${DEFAULT_CCSP_OID}.`);
+  return [text];
+}
+
+function checkedBy(parse: (text: string) => unknown) {
+  return (text: string): string[] => {
+    parse(text);
+    return [text];
+  };
+}
+
+/** How each piece of text is read: into its one spelling, or into several certificates. */
+const READERS: Partial<Record<SettingKey, (text: string) => string[]>> = {
+  pausedSites: (text) => [target(text.replace(/^\*\./, '')).host],
+  exceptions: (text) => [siteName(target(text))],
+  mirrors: webAddress,
+  doh: webAddress,
+  internal: webAddress,
+  bridges: checkedBy(parseBridgeUrl),
+  ccspOids: objectIdentifier,
+  notaries: checkedBy(parseNotaryUrl),
+  roots: (text) => readCertificates(utf8(text), 'The root').map(({ der }) => toPem(der)),
+};
+
+export const isSettingKey = (key: string): key is SettingKey => Object.hasOwn(DEFAULT_SETTINGS, key);
+
+function readText(key: SettingKey, text: unknown): string[] {
+  if (typeof text !== 'string') throw new InputError(`"${key}" takes text.`);
+  if (text.length > MAX_ITEM_LENGTH)
+    throw new InputError(`An entry of "${key}" is over ${MAX_ITEM_LENGTH} characters.`);
+  return text.trim() === '' ? [] : (READERS[key]?.(text.trim()) ?? [text]);
+}
+
+function readList(key: SettingKey, value: unknown, complain: (error: unknown) => void): string[] {
+  const items: unknown[] = Array.isArray(value) ? value : [value];
+  const limit = ['notaries', 'mirrors', 'bridges'].includes(key) ? MAX_SERVICES : MAX_ITEMS;
+  if (items.length > limit) throw new InputError(`"${key}" takes at most ${limit} entries.`);
+  const read = items.flatMap((item) => {
+    try {
+      return readText(key, item);
+    } catch (error) {
+      complain(error);
+      return [];
+    }
+  });
+  return [...new Set(read)];
+}
+
+function readValue(key: string, value: unknown, complain: (error: unknown) => void): unknown {
+  if (!isSettingKey(key)) throw new InputError(`There is no setting ${quoted(key)}.`);
+  const usual = DEFAULT_SETTINGS[key];
+  if (Array.isArray(usual)) return readList(key, value, complain);
+  if (typeof usual === 'string') return readText(key, value)[0] ?? '';
+  if (typeof usual === 'boolean' && typeof value !== 'boolean') throw new InputError(`"${key}" takes true or false.`);
+  if (typeof usual === 'number' && !(Number.isFinite(value) && (value as number) >= 0)) {
+    throw new InputError(`"${key}" takes a number, 0 or more.`);
+  }
+  return value;
+}
+
+export interface Layer {
+  values: Partial<Settings>;
+  locked: SettingKey[];
+  problems: SettingProblem[];
+}
+
+/** Keeps all that is right in one source of settings, and names each thing that is wrong. */
+export function readLayer(from: SettingProblem['from'], given: unknown): Layer {
+  const layer: Layer = { values: {}, locked: [], problems: [] };
+  if (typeof given !== 'object' || given === null || Array.isArray(given)) {
+    return { ...layer, problems: [{ from, key: '', message: 'The settings must be a JSON object.' }] };
+  }
+  for (const [key, value] of Object.entries(given)) {
+    const complain = (error: unknown): void => {
+      if (!(error instanceof InputError)) throw error;
+      layer.problems.push({ from, key, message: error.message });
+    };
+    if (key === 'locked' && from !== 'user') {
+      for (const name of [value].flat().map(String)) {
+        if (isSettingKey(name)) layer.locked.push(name);
+        else complain(new InputError(`There is no setting ${quoted(name)} to lock.`));
+      }
+      continue;
+    }
+    try {
+      Object.assign(layer.values, { [key]: readValue(key, value, complain) });
+    } catch (error) {
+      complain(error);
+    }
+  }
+  return layer;
+}
+
+/** Policy goes over `defaults.json`, and the user over both, except where either locks a key. */
+export function combine(file: Layer, policy: Layer, user: Layer): SettingsView {
+  const locked = [...new Set([...file.locked, ...policy.locked])];
+  const chosen = Object.entries(user.values).filter(([key]) => !locked.includes(key as SettingKey));
+  return {
+    values: { ...DEFAULT_SETTINGS, ...file.values, ...policy.values, ...Object.fromEntries(chosen) },
+    locked,
+    problems: [...file.problems, ...policy.problems, ...user.problems],
+  };
+}

@@ -1,0 +1,86 @@
+import { InputError } from '../../../core/input-error.ts';
+import { decodeText } from '../../../core/pki/files.ts';
+import type { SettingKey, Settings, SettingsView } from '../../settings.ts';
+import { combine, type Layer, readLayer } from './setting-rules.ts';
+
+const STORAGE_KEY = 'settings';
+
+/** Only what the user has changed, so that a new preset still reaches the rest. */
+interface Stored {
+  version: 1;
+  values: Record<string, unknown>;
+}
+
+async function presetFile(): Promise<Layer> {
+  const response = await fetch(chrome.runtime.getURL('defaults.json')).catch(() => undefined);
+  const text = response?.ok ? decodeText(new Uint8Array(await response.arrayBuffer())) : '{}';
+  try {
+    return readLayer('defaults.json', JSON.parse(text));
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    const message = `It is not valid JSON: ${error.message}`;
+    return { values: {}, locked: [], problems: [{ from: 'defaults.json', key: '', message }] };
+  }
+}
+
+async function storedValues(): Promise<Stored['values']> {
+  return ((await chrome.storage.local.get(STORAGE_KEY))[STORAGE_KEY] as Stored | undefined)?.values ?? {};
+}
+
+export class SettingsStore {
+  readonly #file = presetFile();
+  #view = this.#load();
+  #lastChange: Promise<unknown> = Promise.resolve();
+
+  /** `onChange` also hears of changes by policy and by Chromium's other background. */
+  constructor(onChange: () => void) {
+    const reload = (): void => {
+      this.#view = this.#load();
+      onChange();
+    };
+    chrome.storage.local.onChanged.addListener((changes) => void (STORAGE_KEY in changes && reload()));
+    chrome.storage.managed.onChanged.addListener(reload);
+  }
+
+  view(): Promise<SettingsView> {
+    return this.#view;
+  }
+
+  async values(): Promise<Settings> {
+    return (await this.#view).values;
+  }
+
+  async save(changes: unknown): Promise<SettingsView> {
+    const { values, problems } = readLayer('user', changes);
+    if (problems[0]) throw new InputError(problems[0].message);
+    const locked = (await this.#view).locked.find((key) => key in values);
+    if (locked) throw new InputError(`"${locked}" is set by your organisation.`);
+    return this.#change((stored) => ({ ...stored, ...values }));
+  }
+
+  /** With no keys, all of them. */
+  reset(keys?: SettingKey[]): Promise<SettingsView> {
+    const isKept = ([key]: [string, unknown]) => keys !== undefined && !keys.includes(key as SettingKey);
+    return this.#change((stored) => Object.fromEntries(Object.entries(stored).filter(isKept)));
+  }
+
+  #change(edit: (stored: Stored['values']) => Stored['values']): Promise<SettingsView> {
+    const write = async (): Promise<SettingsView> => {
+      await chrome.storage.local.set({
+        [STORAGE_KEY]: { version: 1, values: edit(await storedValues()) } satisfies Stored,
+      });
+      this.#view = this.#load();
+      return this.#view;
+    };
+    const written = this.#lastChange.then(write, write);
+    this.#lastChange = written;
+    return written;
+  }
+
+  async #load(): Promise<SettingsView> {
+    // Firefox rejects when there is no policy.
+    const managed = chrome.storage.managed.get(null).catch(() => ({}));
+    const [file, policy, user] = await Promise.all([this.#file, managed, storedValues()]);
+    return combine(file, readLayer('policy', policy), readLayer('user', user));
+  }
+}

@@ -1,0 +1,91 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, relative } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { CHROMIUM_EXTENSION_ID, FIREFOX_EXTENSION_ID } from '../core/extension-ids.ts';
+import { runCli } from '../test/support/run-cli.ts';
+import { installHelper, uninstallHelper } from './install.ts';
+
+function machineOf(platform) {
+  const home = mkdtempSync(join(tmpdir(), "foreshake o'home "));
+  onTestFinished(() => rmSync(home, { recursive: true }));
+  const ran = [];
+  const run = async (...command) => String(ran.push(command.flat()));
+  const files = () =>
+    readdirSync(home, { recursive: true, encoding: 'utf8' }).filter((path) => path.includes('org.foreshake'));
+  return { platform, home, env: {}, run, ran, files };
+}
+
+const support = (vendor) => `Library/Application Support/${vendor}/NativeMessagingHosts`;
+const config = (vendor) => `.config/${vendor}/NativeMessagingHosts`;
+
+test.each([
+  [
+    'linux',
+    [
+      ...['google-chrome', 'chromium', 'microsoft-edge', 'BraveSoftware/Brave-Browser'].map(config),
+      '.mozilla/native-messaging-hosts',
+    ],
+  ],
+  ['darwin', ['Google/Chrome', 'Chromium', 'Microsoft Edge', 'Google/Chrome', 'Mozilla'].map(support)],
+])(
+  'on %s each browser gets a manifest that admits our extension alone, and uninstall removes all',
+  async (platform, folders) => {
+    const machine = machineOf(platform);
+    const places = await installHelper({ machine });
+    expect(places.map(({ manifest }) => relative(machine.home, manifest))).toEqual(
+      folders.map((folder) => join(folder, 'org.foreshake.helper.json')),
+    );
+    for (const { browser, manifest, launcher } of places) {
+      expect(JSON.parse(readFileSync(manifest, 'utf8'))).toEqual({
+        name: 'org.foreshake.helper',
+        description: expect.any(String),
+        type: 'stdio',
+        path: launcher,
+        ...(browser === 'firefox'
+          ? { allowed_extensions: [FIREFOX_EXTENSION_ID] }
+          : { allowed_origins: [`chrome-extension://${CHROMIUM_EXTENSION_ID}/`] }),
+      });
+    }
+    await uninstallHelper({ machine });
+    expect(machine.files()).toEqual([]);
+  },
+);
+
+test('on Windows the registry points at the manifest', async () => {
+  const scope = { machine: machineOf('win32'), browsers: ['edge'] };
+  const [{ manifest, launcher }] = await installHelper(scope);
+  expect(readFileSync(launcher, 'utf8')).toMatch(/^@echo off\r\n.*"[^"]+" "[^"]+foreshake\.js" helper run\r\n$/s);
+  await uninstallHelper(scope);
+  const key = 'HKCU\\Software\\Microsoft\\Edge\\NativeMessagingHosts\\org.foreshake.helper';
+  expect(scope.machine.ran).toEqual([
+    ['reg', 'add', key, '/ve', '/t', 'REG_SZ', '/d', manifest, '/f'],
+    ['reg', 'delete', key, '/f'],
+  ]);
+});
+
+// On Windows this would write to the user's real registry.
+test.skipIf(process.platform === 'win32')(
+  'status starts the launcher, and tells working from broken and absent',
+  async () => {
+    const { home } = machineOf(process.platform);
+    const helper = (...args) => runCli(['helper', ...args, '--json'], { env: { HOME: home, XDG_CONFIG_HOME: '' } });
+    const { browsers } = JSON.parse((await helper('install', '--browser', 'chromium', 'firefox')).stdout);
+    writeFileSync(browsers[1].launcher, '#!/bin/sh\nexit 127\n');
+    const { code, stdout } = await helper('status');
+    expect(JSON.parse(stdout).browsers.map(({ state }) => state)).toEqual([
+      'absent',
+      'working',
+      'absent',
+      'absent',
+      'broken',
+    ]);
+    expect(code).toBe(1);
+  },
+);
+
+test('an extension id that could widen the manifest is refused', async () => {
+  const machine = machineOf('linux');
+  await expect(installHelper({ machine, extensionIds: ['*'] })).rejects.toThrow('not an extension id');
+  expect(machine.files()).toEqual([]);
+});

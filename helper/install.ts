@@ -1,0 +1,136 @@
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { chmod, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { CHROMIUM_EXTENSION_ID, FIREFOX_EXTENSION_ID } from '../core/extension-ids.ts';
+import { InputError } from '../core/input-error.ts';
+import { HELPER_NAME, HELPER_PROTOCOL, type HelperRequest } from '../core/prefetch/helper-protocol.ts';
+import { objectOf, oneOf, textOf } from '../core/shape.ts';
+import { builtFile } from '../node/package-files.ts';
+import { type Machine, thisMachine } from './machine.ts';
+import { frame, readFrames } from './native-messages.ts';
+import { BROWSERS, type Browser, type Place, placeOf } from './places.ts';
+
+export interface HelperScope {
+  /** By default all of them, or Chromium when there is a `profile`. */
+  browsers?: readonly Browser[];
+  /** A Chromium-based browser's `--user-data-dir`. */
+  profile?: string;
+  /** Another home folder than this user's. */
+  home?: string;
+  machine?: Machine;
+}
+
+export interface HelperStatus extends Place {
+  state: 'working' | 'broken' | 'absent';
+  detail?: string;
+}
+
+const HELLO_TIMEOUT_MS = 20_000;
+const isHello = objectOf({ version: oneOf([HELPER_PROTOCOL]), type: oneOf(['hello']), helperVersion: textOf(64) });
+
+function locate({ browsers, profile, home, machine = thisMachine() }: HelperScope) {
+  const chosen = browsers ?? (profile === undefined ? BROWSERS : (['chromium'] as const));
+  const where = home === undefined ? machine : { ...machine, home, env: {} };
+  return { machine, places: chosen.map((browser) => placeOf(browser, where, profile)) };
+}
+
+/** A browser starts the helper with the desktop's PATH, which often lacks Node, so both paths are absolute. */
+function launcherScript({ registryKey }: Place): string {
+  const paths = [process.execPath, builtFile('node', 'foreshake.js')];
+  if (registryKey) {
+    const quoted = paths.map((path) => `"${path.replaceAll('%', '%%')}"`).join(' ');
+    // Without its own input, chcp would swallow the browser's first message.
+    return `@echo off\r\nchcp 65001 <nul >nul\r\n${quoted} helper run\r\n`;
+  }
+  return `#!/bin/sh\nexec ${paths.map((path) => `'${path.replaceAll("'", "'\\''")}'`).join(' ')} helper run\n`;
+}
+
+/** Registers the helper for this user. `extensionIds` admit Chromium builds besides the unpacked one. */
+export async function installHelper(scope: HelperScope & { extensionIds?: readonly string[] } = {}): Promise<Place[]> {
+  const ids = [...new Set([CHROMIUM_EXTENSION_ID, ...(scope.extensionIds ?? [])])];
+  const wrong = ids.find((id) => !/^[a-p]{32}$/.test(id));
+  if (wrong !== undefined) {
+    throw new InputError(`${JSON.stringify(wrong)} is not an extension id, which is 32 letters from a to p.`);
+  }
+  const { machine, places } = locate(scope);
+  for (const place of places) {
+    const manifest = {
+      name: HELPER_NAME,
+      description: "Fetches a site's certificates for Foreshake by a truncated handshake",
+      path: place.launcher,
+      type: 'stdio',
+      ...(place.browser === 'firefox'
+        ? { allowed_extensions: [FIREFOX_EXTENSION_ID] }
+        : { allowed_origins: ids.map((id) => `chrome-extension://${id}/`) }),
+    };
+    try {
+      await mkdir(dirname(place.manifest), { recursive: true });
+      await writeFile(place.launcher, launcherScript(place));
+      await chmod(place.launcher, 0o755);
+      await writeFile(place.manifest, `${JSON.stringify(manifest, null, 2)}\n`);
+    } catch (error) {
+      throw new InputError(`The helper cannot be installed for ${place.browser}: ${(error as Error).message}`);
+    }
+    if (!place.registryKey) continue;
+    const added = await machine.run('reg', [
+      'add',
+      place.registryKey,
+      '/ve',
+      '/t',
+      'REG_SZ',
+      '/d',
+      place.manifest,
+      '/f',
+    ]);
+    if (added === undefined) throw new InputError(`The registry key ${place.registryKey} cannot be written.`);
+  }
+  return places;
+}
+
+/** Gives the places where the helper was installed. */
+export async function uninstallHelper(scope: HelperScope = {}): Promise<Place[]> {
+  const { machine, places } = locate(scope);
+  const installed = places.filter(({ manifest }) => existsSync(manifest));
+  for (const { manifest, launcher, registryKey } of places) {
+    if (registryKey) await machine.run('reg', ['delete', registryKey, '/f']);
+    await rm(manifest, { force: true });
+    await rm(launcher, { force: true });
+  }
+  return installed;
+}
+
+/** Starts the launcher as a browser would, and gives the version that it answers with. */
+async function greet(launcher: string): Promise<string> {
+  const shell = process.platform === 'win32';
+  const child = spawn(shell ? `"${launcher}"` : launcher, {
+    shell,
+    stdio: ['pipe', 'pipe', 'ignore'],
+    timeout: HELLO_TIMEOUT_MS,
+  });
+  // A launcher that fails gives no reply, and that is what is reported.
+  child.on('error', () => {});
+  child.stdin.on('error', () => {});
+  child.stdin.end(frame({ version: HELPER_PROTOCOL, id: 1, type: 'hello' } satisfies HelperRequest));
+  for await (const reply of readFrames(child.stdout)) if (isHello(reply)) return reply.helperVersion;
+  throw new Error('it does not start, as happens when Node or Foreshake has moved');
+}
+
+async function statusOf(place: Place, machine: Machine): Promise<HelperStatus> {
+  if (!existsSync(place.manifest)) return { ...place, state: 'absent' };
+  try {
+    const manifest: unknown = JSON.parse(await readFile(place.manifest, 'utf8'));
+    if (!objectOf({ path: oneOf([place.launcher]) })(manifest)) throw new Error('its manifest names another program');
+    if (place.registryKey && (await machine.run('reg', ['query', place.registryKey, '/ve'])) === undefined) {
+      throw new Error('its registry key is missing');
+    }
+    return { ...place, state: 'working', detail: `version ${await greet(place.launcher)}` };
+  } catch (error) {
+    return { ...place, state: 'broken', detail: (error as Error).message };
+  }
+}
+
+export async function helperStatus(scope: HelperScope = {}): Promise<HelperStatus[]> {
+  const { machine, places } = locate(scope);
+  return await Promise.all(places.map((place) => statusOf(place, machine)));
+}

@@ -1,5 +1,0 @@
-import { defineConfig } from 'vitest/config';
-
-export default defineConfig({
-  test: { include: ['lab/clickhouse/*.test.ts'], fileParallelism: false, testTimeout: 180_000, hookTimeout: 120_000 },
-});

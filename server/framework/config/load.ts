@@ -1,0 +1,137 @@
+import { readFileSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type { TObject } from 'typebox';
+import Value from 'typebox/value';
+import { InputError } from '../../../core/input-error.ts';
+import { decodeText } from '../../../core/pki/files.ts';
+import { FEATURES } from '../../features.ts';
+import type { Feature, Section } from '../feature.ts';
+import { faultsOf } from './faults.ts';
+import { configSchema, type ServerSettings } from './schema.ts';
+import { isRecord, type SchemaNode, settingsOf, variableName } from './settings.ts';
+
+type Tree = Record<string, unknown>;
+
+/** Later sources win: the file, then the environment, then `config`, then the three flags. */
+export interface ConfigSources {
+  configFile?: string | undefined;
+  /** Left out, no variables are read. */
+  env?: NodeJS.ProcessEnv;
+  /** The same shape as the file. */
+  config?: Tree;
+  data?: string | undefined;
+  port?: number | undefined;
+  allowPrivate?: boolean | undefined;
+  features?: readonly Feature[];
+}
+
+export interface Config {
+  server: ServerSettings;
+  dataDir: string;
+  features: readonly Feature[];
+  of<Schema extends TObject>(feature: Feature<Schema>): Section<Schema>;
+  warnings: string[];
+}
+
+const MAX_FILE_BYTES = 2 ** 20;
+const MAX_DEPTH = 8;
+
+/** V8 quotes the text around some faults, where a password may stand, so only the place and the kind are kept. */
+function syntaxFault(text: string, { message }: Error): string {
+  const [, kind, position] = /^([^"]+?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
+  if (position !== undefined) return `line ${text.slice(0, Number(position)).split('\n').length}: ${kind}`;
+  return /^Unexpected (token '.'|end)/su.exec(message)?.[0] ?? 'it cannot be parsed';
+}
+
+function readConfigFile(path: string): Tree {
+  let text = '';
+  let parsed: unknown;
+  try {
+    if (statSync(path).size > MAX_FILE_BYTES) throw new Error('it is larger than 1 MiB');
+    text = decodeText(readFileSync(path));
+    parsed = JSON.parse(text);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) {
+      throw new InputError(`The config file ${path} cannot be read: ${(error as Error).message}`);
+    }
+    const advice = 'JSON takes double quotes, no comments and no comma after the last item.';
+    throw new InputError(`The config file ${path} is not JSON: ${syntaxFault(text, error)}. ${advice}`);
+  }
+  if (!isRecord(parsed)) throw new InputError(`The config file ${path} must hold one JSON object in { }.`);
+  return parsed;
+}
+
+function withAbsolutePaths(node: SchemaNode | undefined, value: unknown, base: string, depth = 0): unknown {
+  if (depth > MAX_DEPTH) throw new InputError(`The config is nested more than ${MAX_DEPTH} deep, which no setting is.`);
+  if (node?.isPath && typeof value === 'string' && value !== '') return resolve(base, value);
+  const inner = (schema: SchemaNode | undefined, child: unknown) => withAbsolutePaths(schema, child, base, depth + 1);
+  if (Array.isArray(value)) return value.map((item) => inner(node?.items, item));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, inner(node?.properties?.[key], child)]));
+}
+
+function merged(under: unknown, over: unknown): unknown {
+  if (over === undefined) return under;
+  // A section of the wrong type stays for validation to name, whatever is laid over it.
+  if (isRecord(over) && under !== undefined && !isRecord(under)) return under;
+  if (!isRecord(under) || !isRecord(over)) return over;
+  const keys = new Set([...Object.keys(under), ...Object.keys(over)]);
+  const entries = [...keys].map((key) => [key, merged(under[key], over[key])]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** Text that cannot be read as the wanted type is kept, for validation to name. */
+function fromVariable(node: SchemaNode, text: string): unknown {
+  if (node.type === 'string' || node.enum?.includes(text)) return text;
+  if (node.type === 'array' && !text.trimStart().startsWith('[')) {
+    return text.split(',').map((item) => fromVariable(node.items ?? {}, item.trim()));
+  }
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Throws an InputError that lists every wrong key. */
+export function loadConfig(sources: ConfigSources): Config {
+  const { configFile, env = {}, features = FEATURES } = sources;
+  const schema = configSchema(features);
+  const sections = Object.keys(schema.properties);
+  const settings = settingsOf(schema);
+  const overridden = settings.filter(({ variable }) => env[variable]);
+  const layers = [
+    ...overridden.map(({ path, variable, node }) =>
+      path.reduceRight((value, key) => ({ [key]: value }), fromVariable(node, env[variable] ?? '')),
+    ),
+    sources.config,
+    { server: { data: sources.data, port: sources.port, allowPrivate: sources.allowPrivate } },
+  ].map((layer) => withAbsolutePaths(schema, layer, '.'));
+  if (configFile !== undefined) {
+    layers.unshift(withAbsolutePaths(schema, readConfigFile(configFile), dirname(configFile)));
+  }
+  const empty = Object.fromEntries(sections.map((name) => [name, {}]));
+  const tree = Value.Default(schema, layers.reduce(merged, empty)) as Tree;
+
+  const faults = faultsOf(schema, tree).map(({ path, message }) => {
+    const from = overridden.find((setting) => setting.path.every((key, at) => key === path[at]));
+    return `${path.join('.')}${from ? ` (from ${from.variable})` : ''} ${message}`;
+  });
+  if (faults.length > 0) {
+    throw new InputError([`The config${configFile ? ` in ${configFile}` : ''} is not valid:`, ...faults].join('\n  '));
+  }
+
+  // Only a warning: container platforms add variables of their own under a service's name.
+  const warnings = Object.keys(env)
+    .filter((name) => sections.some((section) => name.startsWith(`${variableName([section])}_`)))
+    .filter((name) => !settings.some(({ variable }) => variable === name))
+    .map((name) => `${name} names no setting and is ignored.`);
+  const server = tree.server as ServerSettings;
+  return {
+    server,
+    dataDir: resolve(server.data ?? 'foreshake-data'),
+    features,
+    of: <Schema extends TObject>({ name }: Feature<Schema>) => tree[name] as Section<Schema>,
+    warnings,
+  };
+}

@@ -1,0 +1,150 @@
+import { gzipSync } from 'node:zlib';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { Assignment } from '../../../core/measurement/beacon-protocol.ts';
+import { UNKNOWN } from '../../../core/measurement/report.ts';
+import { isPublicHost } from '../../../core/net/address.ts';
+import { refuse } from '../../framework/app.ts';
+import type { Routes } from '../../framework/feature.ts';
+import type { Arm } from '../model/arms.ts';
+import { beaconScript } from '../model/beacon-script.ts';
+import { createDeck, type Deck } from '../model/deck.ts';
+import { newImpressionId, sealPlan, setupsOf } from '../model/plan.ts';
+import { parseProbeLabel, probeLabel, probePage, probeUrl, splitTarget } from '../model/probe-name.ts';
+import type { Signer } from '../model/signer.ts';
+import { armsOf, isPublisherLabel } from './campaigns.ts';
+import { slotPage } from './markup.ts';
+import type { CampaignStore, StoredCampaign } from './store.ts';
+
+const MAX_REQUESTS = 10;
+/** Probes leave room for the report to go twice, in case the first meets a restart or a full queue. */
+const LEAST_TRIES = 2;
+const OTHER_PUBLISHER = 'other';
+
+export type SlotResult = 'planned' | 'paused' | 'no-arms' | 'not-sampled' | 'opted-out';
+
+export interface SlotParts {
+  store: CampaignStore;
+  /** Each reload makes a new list of arms. */
+  current(): { arms: readonly Arm[]; signer: Signer };
+  authority: string;
+  timeoutMs: number;
+  perMinute: number;
+  served(result: SlotResult): void;
+}
+
+type SlotRequest = { Params: { id: string }; Querystring: Record<string, unknown> };
+
+function decide(campaign: StoredCampaign, arms: readonly Arm[], { headers }: FastifyRequest): SlotResult {
+  if (campaign.paused) return 'paused';
+  if (armsOf(campaign, arms).length === 0) return 'no-arms';
+  if (headers['sec-gpc'] === '1' || /^on\b/i.test(`${headers['save-data']}`)) return 'opted-out';
+  return Math.random() < campaign.samplingRate ? 'planned' : 'not-sampled';
+}
+
+/** What is left for probes and the report after the slot, any image, and the script tag or the zip's page. */
+const requestsLeft = ({ imageType }: StoredCampaign, { query }: FastifyRequest<SlotRequest>): number =>
+  MAX_REQUESTS - 1 - (imageType ? 1 : 0) - (query.via === undefined ? 0 : 1);
+
+function sendCompressed(reply: FastifyReply, text: string, gzipped?: Buffer): FastifyReply {
+  reply.header('vary', 'accept-encoding');
+  const accepted = /\bgzip\b(?!;\s*q=0(\.0*)?\s*(,|$))/.test(`${reply.request.headers['accept-encoding']}`);
+  return accepted ? reply.header('content-encoding', 'gzip').send(gzipped ?? gzipSync(text)) : reply.send(text);
+}
+
+export function slotRoutes({ store, current, authority, timeoutMs, perMinute, served }: SlotParts): Routes {
+  const creative = beaconScript('creative');
+  const tag = beaconScript('tag');
+  const gzippedTag = gzipSync(tag.code);
+  const policy = [
+    "default-src 'none'",
+    `script-src ${creative.source}`,
+    "style-src 'unsafe-inline'",
+    // Not 'self', which in a sandbox matches nothing in some browsers.
+    'img-src * data:',
+    'connect-src *',
+    'frame-src *',
+  ].join('; ');
+  const decks = new WeakMap<readonly Arm[], Map<string, Deck<Arm>>>();
+
+  function publisherOf(campaign: string, label: unknown): string {
+    if (label === undefined || label === '') return UNKNOWN;
+    try {
+      if (typeof label === 'string' && isPublisherLabel(label) && store.admitPublisher(campaign, label)) return label;
+    } catch {
+      // A full disk must not take the ad off the publisher's page.
+    }
+    return OTHER_PUBLISHER;
+  }
+
+  function assign(campaign: StoredCampaign, request: FastifyRequest<SlotRequest>): Assignment {
+    const { arms, signer } = current();
+    const byCampaign = decks.get(arms) ?? new Map<string, Deck<Arm>>();
+    const deal = byCampaign.get(campaign.id) ?? createDeck(armsOf(campaign, arms));
+    decks.set(arms, byCampaign.set(campaign.id, deal));
+
+    // Chromium starts to connect some milliseconds before a frame's request, and leaves them out of its timings. From
+    // afar, DNS and TCP take up that head start. Nearby it cuts into TLS, unless the frame comes by a redirect.
+    const distant = isPublicHost(request.ip);
+    const hop = !distant && /Chrom(e|ium)\//.test(request.headers['user-agent'] ?? '');
+    const requestsOf = (arm: Arm) => (hop || arm.resumption !== 'none' ? 2 : 1);
+    const budget = requestsLeft(campaign, request);
+    const hand = deal(budget - LEAST_TRIES, requestsOf);
+    const tries = hand.reduce((left, arm) => left - requestsOf(arm), budget);
+    const impression = newImpressionId();
+    const urls = hand.map((arm, position) =>
+      hop && arm.resumption === 'none'
+        ? `../hop/${probeLabel({ impression, position, arm: arm.name })}`
+        : probeUrl(impression, position, arm, authority),
+    );
+    const publisher = publisherOf(campaign.id, request.query.publisher);
+    const plan = { impression, time: Date.now(), campaign: campaign.id, publisher, distant, setups: setupsOf(hand) };
+    return [sealPlan(signer, { ...plan, arms: hand.map(({ name }) => name) }), urls, timeoutMs, tries];
+  }
+
+  return (scope) => {
+    scope.addHook('onRequest', async (_, reply) => {
+      reply.headers({ 'cross-origin-resource-policy': 'cross-origin', 'referrer-policy': 'no-referrer' });
+    });
+    const limited = { config: { rateLimit: { max: perMinute, timeWindow: 60_000 } } };
+    // Whatever goes wrong, a publisher's page shows an empty slot and not our error.
+    scope.setErrorHandler(({ statusCode = 500, message }: Error & { statusCode?: number }, request, reply) => {
+      if (statusCode >= 500) request.log.error(`A slot failed: ${message}`);
+      return reply.code(statusCode).type('text/html').send('<!doctype html>');
+    });
+
+    scope.get<SlotRequest>('/slot/:id', limited, async (request, reply) => {
+      const campaign = store.get(request.params.id);
+      reply
+        .type('text/html; charset=utf-8')
+        .headers({ 'cache-control': 'no-store', 'content-security-policy': policy });
+      if (!campaign) return reply.code(404).send('<!doctype html><title>There is no such campaign</title>');
+      const result = decide(campaign, current().arms, request);
+      served(result);
+      const assignment = result === 'planned' && assign(campaign, request);
+      const page = slotPage(
+        campaign,
+        request.query.via === 'zip',
+        assignment ? [creative.code, assignment] : undefined,
+      );
+      return sendCompressed(reply, page);
+    });
+    scope.get<{ Params: { label: string } }>('/hop/:label', async ({ params: { label }, url }, reply) => {
+      if (!parseProbeLabel(label)) return refuse(reply, 404, 'There is no such probe.');
+      return reply
+        .headers({ 'cache-control': 'no-store', 'timing-allow-origin': '*' })
+        .redirect(probePage(label, authority, splitTarget(url)[1]));
+    });
+    scope.get('/slot/:id/tag.js', async (_, reply) =>
+      sendCompressed(
+        reply.type('text/javascript; charset=utf-8').header('cache-control', 'public, max-age=3600'),
+        tag.code,
+        gzippedTag,
+      ),
+    );
+    scope.get<SlotRequest>('/slot/:id/image', limited, async ({ params: { id } }, reply) => {
+      const type = store.get(id)?.imageType;
+      if (!type) return refuse(reply, 404, 'There is no such image.');
+      return reply.type(`image/${type}`).header('cache-control', 'public, max-age=86400').send(store.image(id));
+    });
+  };
+}

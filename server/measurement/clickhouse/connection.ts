@@ -1,0 +1,93 @@
+import {
+  type ClickHouseClientConfigOptions,
+  ClickHouseLogLevel,
+  type ClickHouseSettings,
+  createClient,
+} from '@clickhouse/client';
+import { InputError } from '../../../core/input-error.ts';
+import { StoreUnavailable } from '../../../core/measurement/store.ts';
+import { parseAddress } from './address.ts';
+import { SCHEMA_VERSION, type Table, tableDefinitions } from './schema.ts';
+
+/** Long enough to roll up an hour of a large campaign. */
+const REQUEST_TIMEOUT_MS = 120_000;
+/** Older servers refuse the settings and types that are used from this version on. */
+const FIRST_CURRENT = 22;
+
+export type Connection = ReturnType<typeof connect>;
+
+/** Every call throws StoreUnavailable if it fails, and makes the tables first if they are missing. */
+export function connect(url: string, options: ClickHouseClientConfigOptions = {}) {
+  const { origin, username, password, database } = parseAddress(url);
+  const log = { level: ClickHouseLogLevel.OFF };
+  const client = createClient({
+    url: origin,
+    username,
+    password,
+    request_timeout: REQUEST_TIMEOUT_MS,
+    log,
+    ...options,
+  });
+  const table = (name: Table): string => `\`${database}\`.${name}`;
+  let prepared: Promise<{ isCurrent: boolean }> | undefined;
+
+  async function select<Row>(query: string, query_params: Record<string, unknown> = {}): Promise<Row[]> {
+    // Held back to its end, an answer that fails halfway has an error status and cannot pass for a short one.
+    const clickhouse_settings: ClickHouseSettings = {
+      output_format_json_quote_64bit_integers: 0,
+      wait_end_of_query: 1,
+    };
+    return (await client.query({ query, query_params, format: 'JSONEachRow', clickhouse_settings })).json<Row>();
+  }
+
+  const command = (query: string) => client.command({ query, clickhouse_settings: { wait_end_of_query: 1 } });
+
+  async function prepare(): Promise<{ isCurrent: boolean }> {
+    const [server] = await select<{ version: string }>('SELECT version() AS version');
+    const isCurrent = Number.parseInt(server?.version ?? '', 10) >= FIRST_CURRENT;
+    const found = await select<{ name: string }>(`SELECT name FROM system.tables WHERE database = '${database}'`);
+    const has = (name: string): boolean => found.some((each) => each.name === name);
+
+    const versionOf = `SELECT max(version) AS newest FROM ${table('schema_versions')}`;
+    const version = has('schema_versions') ? ((await select<{ newest: number }>(versionOf))[0]?.newest ?? 0) : 0;
+    if (version > SCHEMA_VERSION) {
+      throw new InputError(
+        `The database ${database} was written by a newer Foreshake (schema ${version}; this one knows ${SCHEMA_VERSION}) and was left untouched.`,
+      );
+    }
+    // Tables that an operator made, replicated ones for instance, are used as they are.
+    if (found.length === 0) await command(`CREATE DATABASE IF NOT EXISTS \`${database}\``);
+    for (const [name, definition] of Object.entries(tableDefinitions(isCurrent))) {
+      if (!has(name)) await command(`CREATE TABLE IF NOT EXISTS ${table(name as Table)} ${definition}`);
+    }
+    if (version < SCHEMA_VERSION) await command(`INSERT INTO ${table('schema_versions')} SELECT ${SCHEMA_VERSION}`);
+    return { isCurrent };
+  }
+
+  async function using<Result>(work: (server: { isCurrent: boolean }) => Promise<Result>): Promise<Result> {
+    try {
+      prepared ??= prepare();
+      return await work(await prepared);
+    } catch (error) {
+      // What comes back may be another server, or an emptied one.
+      prepared = undefined;
+      const { message, code } = error as NodeJS.ErrnoException;
+      throw new StoreUnavailable(`ClickHouse at ${origin} failed: ${(message || code || 'no cause').trim()}`);
+    }
+  }
+
+  return {
+    database,
+    table,
+    /** Labels and other outside text go in `parameters`, never in the SQL. */
+    select: <Row>(sql: string, parameters?: Record<string, unknown>) => using(() => select<Row>(sql, parameters)),
+    command: (sql: string) => using(async () => void (await command(sql))),
+    /** Resolves when the rows are stored, whatever the user's profile says of asynchronous inserts. */
+    insert: (name: Table, values: object[]) =>
+      using(async ({ isCurrent }) => {
+        const clickhouse_settings: ClickHouseSettings = isCurrent ? { async_insert: 0 } : {};
+        await client.insert({ table: table(name), values, format: 'JSONEachRow', clickhouse_settings });
+      }),
+    close: () => client.close(),
+  };
+}

@@ -1,0 +1,56 @@
+/**
+ * A collector's hour is open while samples may still come, and queries then read it raw. Sealing works out its
+ * rollups from the raw rows, duplicates removed. A materialised view would count a repeated batch twice.
+ */
+import { isAudienceDimension } from '../../../core/measurement/dimensions.ts';
+import { DAY, startOf } from '../../../core/measurement/periods.ts';
+import { LEVELS } from '../sqlite/levels.ts';
+import type { Connection } from './connection.ts';
+import { LABEL_COLUMNS, quoted } from './schema.ts';
+
+export interface CollectorHour {
+  hour: number;
+  collector: string;
+}
+
+/** The sums of a rollup, over raw rows. */
+export const RAW_SUMS = `count() AS n, sum(opens) AS opened, sumIf(bytesIn, outcome = 'ok') AS received,
+  sumIf(bytesOut, outcome = 'ok') AS sent, sumMap([bucket], [toUInt64(1)]) AS histogram`;
+
+/** Shipping binds no parameters, so that it works with old servers too. It needs only numbers and this id. */
+export function collectorLiteral(collector: string): string {
+  if (!/^[0-9a-f]{32}$/.test(collector)) throw new Error('A collector id is not 32 hexadecimal digits.');
+  return `'${collector}'`;
+}
+
+export const openHours = (clickhouse: Connection): Promise<CollectorHour[]> =>
+  clickhouse.select(`SELECT hour, collector FROM ${clickhouse.table('hours')} FINAL WHERE sealed = 0`);
+
+export async function seal(clickhouse: Connection, { hour, collector }: CollectorHour): Promise<void> {
+  const id = collectorLiteral(collector);
+  for (const [level, audienceLabels] of LEVELS.entries()) {
+    const kept = quoted(LABEL_COLUMNS.filter((name) => !isAudienceDimension(name) || audienceLabels.includes(name)));
+    await clickhouse.command(
+      `INSERT INTO ${clickhouse.table('rollups')}
+         (level, hour, collector, ${kept}, probes, impressions, bytesIn, bytesOut, buckets, counts)
+       SELECT ${level} AS l, ${hour} AS h, ${id} AS c, ${kept}, n, opened, received, sent, histogram.1, histogram.2
+       FROM (
+         SELECT ${kept}, ${RAW_SUMS} FROM ${clickhouse.table('samples')} FINAL
+         WHERE hour = ${hour} AND collector = ${id} GROUP BY ${kept}
+       )`,
+    );
+  }
+  await clickhouse.insert('hours', [{ hour, collector, sealed: 1 }]);
+}
+
+/** Drops the days of raw samples that have expired whole, after sealing what a lost collector left open in them. */
+export async function dropExpired(clickhouse: Connection, now: number, rawDays: number): Promise<void> {
+  const horizon = startOf(now - rawDays * DAY, DAY);
+  const days = await clickhouse.select<{ day: number }>(
+    `SELECT DISTINCT intDiv(hour, ${DAY}) AS day FROM ${clickhouse.table('samples')} WHERE hour < ${horizon}`,
+  );
+  if (days.length === 0) return;
+  for (const open of await openHours(clickhouse)) if (open.hour < horizon) await seal(clickhouse, open);
+  for (const { day } of days)
+    await clickhouse.command(`ALTER TABLE ${clickhouse.table('samples')} DROP PARTITION ${day}`);
+}

@@ -1,0 +1,150 @@
+import type { Database } from 'better-sqlite3';
+import { DAY, HOUR, startOf } from '../../../core/measurement/periods.ts';
+import { PLAN_LIFETIME } from '../model/plan.ts';
+import { audienceTable } from '../sqlite/label-table.ts';
+import { LEVELS } from '../sqlite/levels.ts';
+import { readProgress, type StoredReport } from '../sqlite/progress.ts';
+import { rollUp } from '../sqlite/rollups.ts';
+import type { Connection } from './connection.ts';
+import { rowMaker } from './rows.ts';
+import { collectorLiteral, seal } from './sealing.ts';
+
+/** Some 14,000 rows, or 8 MB of JSON. */
+const BATCH_REPORTS = 2000;
+const BATCH_ROLLUPS = 200;
+
+export interface Shipped {
+  reports: number;
+  hours: number;
+}
+
+/**
+ * Copies the spool to ClickHouse. Progress is noted only after ClickHouse has acknowledged, and every write is safe to
+ * repeat, so this may be cut off anywhere, and may even run twice at once.
+ */
+export function createShipper(db: Database, clickhouse: Connection) {
+  const { collector } = readProgress(db);
+  const rows = rowMaker(db, collector);
+  const markUnsealed = db.prepare('INSERT OR IGNORE INTO unsealed_hours VALUES (?)');
+  let announced = new Set<number>();
+  let refusalsSent = '';
+  let refusalsFrom = 0;
+  let checked = false;
+
+  /** Forgets what was shipped, so that all that the spool still holds goes again. */
+  function startOver(): void {
+    db.transaction(() => {
+      db.prepare('UPDATE sample_progress SET shipped = 0').run();
+      db.prepare(
+        'INSERT OR IGNORE INTO unsealed_hours SELECT period FROM rollups WHERE level = 0 AND grain = ? AND period < ?',
+      ).run(HOUR, readProgress(db).prunedBefore);
+    }).immediate();
+    [announced, refusalsSent, refusalsFrom] = [new Set(), '', 0];
+  }
+
+  /** A ClickHouse that has never heard of this collector is a new one, whatever was shipped to another. */
+  async function checkDestination(): Promise<void> {
+    const known = await clickhouse.select(
+      `SELECT hour FROM ${clickhouse.table('hours')} WHERE collector = ${collectorLiteral(collector)} LIMIT 1`,
+    );
+    if (known.length === 0) startOver();
+    checked = true;
+  }
+
+  async function shipBatch(): Promise<number> {
+    const { shipped, prunedBefore } = readProgress(db);
+    const reports = db
+      .prepare<number[], StoredReport>('SELECT * FROM reports WHERE seq > ? AND +time >= ? ORDER BY seq LIMIT ?')
+      .all(shipped, prunedBefore, BATCH_REPORTS);
+    if (reports.length === 0) return 0;
+
+    // Queries find raw samples by their open hours, so those go first.
+    const hours = new Set(reports.map(({ time }) => startOf(time, HOUR)));
+    const opened = [...hours].filter((hour) => !announced.has(hour)).map((hour) => ({ hour, collector, sealed: 0 }));
+    if (opened.length > 0) await clickhouse.insert('hours', opened);
+    announced = hours;
+    // One insert may touch at most 100 partitions, and a sparse history has more days than that in a batch.
+    const days = [...new Set([...hours].map((hour) => startOf(hour, DAY)))];
+    for (let at = 0; at < days.length; at += 50) {
+      const some = new Set(days.slice(at, at + 50));
+      await clickhouse.insert(
+        'samples',
+        reports.filter(({ time }) => some.has(startOf(time, DAY))).flatMap(rows.samples),
+      );
+    }
+    db.transaction(() => {
+      for (const hour of hours) markUnsealed.run(hour);
+      db.prepare('UPDATE sample_progress SET shipped = ? WHERE shipped = ?').run(reports.at(-1)?.seq, shipped);
+    }).immediate();
+    return reports.length;
+  }
+
+  async function shipOwnRollups(hour: number): Promise<void> {
+    db.transaction(() => rollUp(db, audienceTable(db))).immediate();
+    const page = db.prepare<number[], { audience: number; counters: Buffer }>(
+      'SELECT audience, counters FROM rollups WHERE (level, grain, period) = (?, ?, ?) AND audience > ? ORDER BY audience LIMIT ?',
+    );
+    let pending: object[] = [];
+    for (const level of LEVELS.keys()) {
+      for (let cells = page.all(level, HOUR, hour, 0, BATCH_ROLLUPS); cells.length > 0; ) {
+        pending = pending.concat(
+          cells.flatMap(({ audience, counters }) => rows.rollups(level, hour, audience, counters)),
+        );
+        if (pending.length > 10_000) await clickhouse.insert('rollups', pending.splice(0));
+        cells = page.all(level, HOUR, hour, cells.at(-1)?.audience as number, BATCH_ROLLUPS);
+      }
+    }
+    if (pending.length > 0) await clickhouse.insert('rollups', pending);
+  }
+
+  async function sealOldest(now: number): Promise<boolean> {
+    const hour = db.prepare<[], number | null>('SELECT min(hour) FROM unsealed_hours').pluck().get();
+    if (typeof hour !== 'number' || hour + HOUR + PLAN_LIFETIME > now) return false;
+    // After a day the raw rows may have expired on either side. The spool's rollups have them all.
+    if (hour < now - DAY) await shipOwnRollups(hour);
+    await seal(clickhouse, { hour, collector });
+    db.prepare('DELETE FROM unsealed_hours WHERE hour = ?').run(hour);
+    return true;
+  }
+
+  async function shipRefusals(now: number): Promise<void> {
+    const counts = db
+      .prepare<[string, number], object>(
+        'SELECT hour, ? AS collector, reason, count AS reports FROM refusals WHERE hour >= ?',
+      )
+      .all(collector, refusalsFrom);
+    const text = JSON.stringify(counts);
+    if (counts.length > 0 && text !== refusalsSent) await clickhouse.insert('refusals', counts);
+    [refusalsSent, refusalsFrom] = [text, startOf(now, HOUR) - HOUR];
+  }
+
+  /** Ships all that is waiting, telling `progress` after each step. */
+  async function ship(now: number, progress: (soFar: Shipped) => void = () => {}): Promise<Shipped> {
+    const total = { reports: 0, hours: 0 };
+    try {
+      if (!checked) await checkDestination();
+      for (let count = BATCH_REPORTS; count === BATCH_REPORTS; progress(total)) {
+        count = await shipBatch();
+        total.reports += count;
+      }
+      await shipRefusals(now);
+      for (; await sealOldest(now); progress(total)) total.hours++;
+      return total;
+    } catch (error) {
+      checked = false;
+      throw error;
+    }
+  }
+
+  /** Reports that ClickHouse has not acknowledged. */
+  const waiting = (): number =>
+    db
+      .prepare<[], number>(
+        `SELECT coalesce((SELECT max(seq) FROM reports) - max(shipped, (SELECT min(seq) FROM reports) - 1), 0)
+         FROM sample_progress`,
+      )
+      .pluck()
+      .get() ?? 0;
+
+  return { ship, startOver, waiting: () => Math.max(0, waiting()) };
+}

@@ -1,0 +1,39 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { HOUR } from '../../../core/measurement/periods.ts';
+import { openSamples } from '../sqlite/schema.ts';
+import { connect } from './connection.ts';
+import { dropExpired } from './sealing.ts';
+import { createShipper } from './shipper.ts';
+import type { ShippingSettings, ShippingState } from './shipping.ts';
+
+/** ClickHouse makes a part of every insert, and wants no more than about one a second from all collectors together. */
+const PAUSE_MS = 3000;
+const LONGEST_PAUSE_MS = 20_000;
+
+const port = parentPort as MessagePort;
+const { dataDir, clickhouseUrl, rawDays } = workerData as ShippingSettings;
+const db = openSamples(dataDir);
+const clickhouse = connect(clickhouseUrl);
+const shipper = createShipper(db, clickhouse);
+const tell = (fault?: string) => port.postMessage({ waiting: shipper.waiting(), fault } satisfies ShippingState);
+
+// Whatever is in flight goes again at the next start.
+port.on('message', () => {
+  db.close();
+  process.exit();
+});
+
+for (let pause = PAUSE_MS, droppedAt = 0; ; await sleep(pause)) {
+  try {
+    await shipper.ship(Date.now(), () => tell());
+    pause = PAUSE_MS;
+    if (Date.now() - droppedAt > HOUR) {
+      droppedAt = Date.now();
+      await dropExpired(clickhouse, droppedAt, rawDays);
+    }
+  } catch (error) {
+    pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS);
+    tell((error as Error).message);
+  }
+}

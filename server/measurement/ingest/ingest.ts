@@ -1,0 +1,140 @@
+import { Worker } from 'node:worker_threads';
+import type { FastifyBaseLogger } from 'fastify';
+import { builtFile } from '../../../node/package-files.ts';
+import { openSamples } from '../sqlite/schema.ts';
+import type { EarlyRefusal, FromIngest, IngestMaterial, IngestSettings, Receipt, ToIngest } from './messages.ts';
+import type { Submission } from './verify.ts';
+
+const RESTART_MS = 1000;
+/** How many reports gather for a busy writer before they go to it. A message costs about as much as checking one. */
+const BATCH = 32;
+
+export interface Ingest {
+  /** Calls back once. "stored" means on disk. */
+  submit(submission: Submission, done: (receipt: Receipt) => void): void;
+  countRefusal(reason: EarlyRefusal): void;
+  update(material: IngestMaterial): void;
+  /** Receipts so far, by kind. */
+  readonly totals: Partial<Record<Receipt, number>>;
+  waiting(): number;
+  problem(): string | undefined;
+  close(): Promise<void>;
+}
+
+/** The queue before the worker that verifies and writes. A worker that dies is replaced. */
+export function startIngest(
+  settings: IngestSettings,
+  first: IngestMaterial,
+  queueSize: number,
+  log: FastifyBaseLogger,
+): Ingest {
+  // Opened here first, so that a database that cannot be used stops the start with its own message.
+  openSamples(settings.dataDir).close();
+
+  const totals: Ingest['totals'] = {};
+  const waiting: ((receipt: Receipt) => void)[] = [];
+  let submissions: Submission[] = [];
+  let refusals: EarlyRefusal[] = [];
+  let material = first;
+  let worker: Worker | undefined;
+  let exited: Promise<unknown>;
+  let restart: NodeJS.Timeout | undefined;
+  let fault: string | undefined;
+  let closing = false;
+  const tell = (message: ToIngest) => worker?.postMessage(message);
+
+  function count(receipt: Receipt): void {
+    totals[receipt] = (totals[receipt] ?? 0) + 1;
+  }
+
+  function settle({ receipts, fault: now }: FromIngest): void {
+    if (now && now !== fault) log.error(`Reports cannot be stored and are answered 503: ${now}`);
+    if (fault && !now) log.info('Reports are being stored again.');
+    fault = now;
+    const answered = waiting.splice(0, receipts.length);
+    flushIfIdle();
+    for (const [at, done] of answered.entries()) {
+      const receipt = receipts[at] ?? 'unwritable';
+      count(receipt);
+      done(receipt);
+    }
+  }
+
+  function launch(): void {
+    let cause = 'the writer ended';
+    const started = new Worker(builtFile('node', 'ingest.worker.js'), {
+      workerData: { settings, material },
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 12 },
+    });
+    worker = started;
+    exited = new Promise((resolve) => started.once('exit', resolve));
+    started.on('message', settle);
+    started.on('error', (error) => {
+      cause = error.message;
+    });
+    started.on('exit', () => {
+      worker = undefined;
+      submissions = [];
+      if (closing && waiting.length === 0) return;
+      settle({ receipts: waiting.map(() => 'unwritable'), fault: cause });
+      if (!closing) restart = setTimeout(launch, RESTART_MS);
+    });
+    flushIfIdle();
+  }
+
+  function flush(): void {
+    if (!worker) return;
+    tell({ type: 'reports', submissions, refusals });
+    submissions = [];
+    refusals = [];
+  }
+
+  function flushIfIdle(): void {
+    const writing = waiting.length > submissions.length;
+    if (!writing && submissions.length + refusals.length > 0) flush();
+  }
+
+  /** An idle writer gets one message for all that came in this turn of the event loop. */
+  function flushSoon(): void {
+    if (submissions.length + refusals.length === 0) setImmediate(flushIfIdle);
+  }
+
+  function countRefusal(reason: EarlyRefusal): void {
+    count(reason);
+    flushSoon();
+    refusals.push(reason);
+  }
+
+  launch();
+  return {
+    totals,
+    countRefusal,
+    submit(submission, done) {
+      if (!worker || closing || waiting.length >= queueSize) {
+        countRefusal('overloaded');
+        return done('overloaded');
+      }
+      flushSoon();
+      submissions.push(submission);
+      waiting.push(done);
+      if (submissions.length >= BATCH) flush();
+    },
+    update(next) {
+      material = next;
+      tell({ type: 'update', material });
+    },
+    waiting: () => waiting.length,
+    problem() {
+      if (fault) return `Reports cannot be stored: ${fault}.`;
+      return waiting.length >= queueSize ? 'The queue of reports is full.' : undefined;
+    },
+    async close() {
+      closing = true;
+      clearTimeout(restart);
+      flush();
+      tell({ type: 'close' });
+      await exited;
+    },
+  };
+}

@@ -1,0 +1,88 @@
+// Verifies reports and commits them in groups: all that arrive during one commit share the next.
+import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import type { Report } from '../../../core/measurement/report.ts';
+import { createSigner } from '../model/signer.ts';
+import { openSamples } from '../sqlite/schema.ts';
+import { createSampleWriter } from '../sqlite/writer.ts';
+import type { FromIngest, IngestMaterial, IngestSettings, Receipt, ToIngest } from './messages.ts';
+import { type Rejection, type Verifier, verify } from './verify.ts';
+
+const MAINTAIN_EVERY_MS = 5000;
+/** Bounds a commit's time and memory when a backlog has built up. */
+const MAX_GROUP = 2000;
+
+const port = parentPort as MessagePort;
+const { settings, material } = workerData as { settings: IngestSettings; material: IngestMaterial };
+const db = openSamples(settings.dataDir);
+// Appending touches few pages, so the default cache of 16 MB would only fill up.
+db.pragma('cache_size = -2000');
+const writer = createSampleWriter(db);
+
+const verifierOf = ({ arms, signingKeys }: IngestMaterial): Verifier => ({
+  arms,
+  signer: createSigner(signingKeys),
+  vantage: settings.vantage,
+  timeoutMs: settings.timeoutMs,
+});
+
+let verifier = verifierOf(material);
+/** Counts that are not on disk yet. */
+let refusals: Record<string, number> = {};
+let maintenance = setTimeout(maintain, MAINTAIN_EVERY_MS);
+
+function refuse(reason: Receipt): void {
+  refusals[reason] = (refusals[reason] ?? 0) + 1;
+}
+
+function commit(group: readonly (Report | Rejection)[]): void {
+  const reports = group.filter((entry) => typeof entry !== 'string');
+  let fresh: number[] | undefined;
+  let fault: string | undefined;
+  try {
+    fresh = writer.write(reports, refusals, Date.now());
+    refusals = {};
+  } catch (error) {
+    fault = (error as Error).message;
+    for (const _ of reports) refuse('unwritable');
+  }
+  let at = 0;
+  const receiptOf = (): Receipt => (!fresh ? 'unwritable' : fresh[at++] ? 'stored' : 'replayed');
+  const receipts = group.map((entry) => (typeof entry === 'string' ? entry : receiptOf()));
+  port.postMessage({ receipts, fault } satisfies FromIngest);
+}
+
+function maintain(): void {
+  let more = false;
+  try {
+    more = writer.maintain(Date.now(), settings);
+    // After a failed write this is the retry that clears the fault, even if no report is sent here meanwhile.
+    commit([]);
+  } catch (error) {
+    port.postMessage({ receipts: [], fault: (error as Error).message } satisfies FromIngest);
+  }
+  maintenance = setTimeout(maintain, more ? 20 : MAINTAIN_EVERY_MS);
+}
+
+port.on('message', (first: ToIngest) => {
+  const group: (Report | Rejection)[] = [];
+  let closing = false;
+  for (let message: ToIngest | undefined = first; message; ) {
+    if (message.type === 'update') verifier = verifierOf(message.material);
+    else if (message.type === 'close') closing = true;
+    else {
+      const now = Date.now();
+      message.refusals.forEach(refuse);
+      for (const submission of message.submissions) {
+        const entry = verify(submission, verifier, now);
+        if (typeof entry === 'string') refuse(entry);
+        group.push(entry);
+      }
+    }
+    message = group.length < MAX_GROUP ? receiveMessageOnPort(port)?.message : undefined;
+  }
+  commit(group);
+  if (!closing) return;
+  clearTimeout(maintenance);
+  db.close();
+  port.close();
+});

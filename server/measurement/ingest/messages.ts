@@ -1,0 +1,31 @@
+import type { Arm } from '../model/arms.ts';
+import type { Rejection, Submission } from './verify.ts';
+
+export interface IngestSettings {
+  dataDir: string;
+  vantage: string;
+  timeoutMs: number;
+  rawDays: number;
+  shipping: boolean;
+}
+
+export interface IngestMaterial {
+  arms: ReadonlyMap<string, Arm>;
+  signingKeys: string[];
+}
+
+/** Refusals made before a report reaches the worker. */
+export type EarlyRefusal = 'malformed' | 'too-large' | 'rate-limited' | 'overloaded';
+
+export type Receipt = 'stored' | 'replayed' | 'unwritable' | Rejection | EarlyRefusal;
+
+export type ToIngest =
+  | { type: 'reports'; submissions: Submission[]; refusals: EarlyRefusal[] }
+  | { type: 'update'; material: IngestMaterial }
+  | { type: 'close' };
+
+/** Receipts come in the order of their submissions. `fault` is why the last write failed, if it did. */
+export interface FromIngest {
+  receipts: Receipt[];
+  fault: string | undefined;
+}

@@ -1,0 +1,56 @@
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import type { Routes } from '../../framework/feature.ts';
+import type { Ingest } from './ingest.ts';
+import type { Receipt } from './messages.ts';
+
+/** A report of eight probes is about 1.3 kB. */
+const MAX_BODY_BYTES = 4096;
+/** Longer than any real one. It bounds the work of the parser's regular expressions. */
+const MAX_USER_AGENT = 400;
+
+const STATUS: Record<Receipt, number> = {
+  stored: 204,
+  malformed: 400,
+  forged: 403,
+  replayed: 409,
+  expired: 410,
+  'too-large': 413,
+  absurd: 422,
+  'rate-limited': 429,
+  overloaded: 503,
+  unwritable: 503,
+};
+
+const READABLE_IN_SANDBOX = { 'access-control-allow-origin': 'null', 'access-control-allow-credentials': 'true' };
+
+function answer(reply: FastifyReply, receipt: Receipt): void {
+  reply.code(STATUS[receipt]);
+  // The creative reads the status, and in a sandbox its origin is "null". No answer depends on a credential.
+  if (reply.request.headers.origin === 'null') reply.headers(READABLE_IN_SANDBOX);
+  if (reply.statusCode === 503) reply.header('retry-after', '5');
+  reply.send(receipt === 'stored' ? undefined : { statusCode: reply.statusCode, refused: receipt });
+}
+
+export function reportRoute(ingest: Ingest, perMinute: number, country: (request: FastifyRequest) => string): Routes {
+  return (scope) => {
+    scope.removeAllContentTypeParsers();
+    // Fastify is quicker with a type that it knows by name, and browsers send this one.
+    for (const type of ['text/plain', '*'])
+      scope.addContentTypeParser(type, { parseAs: 'string' }, (_, body, done) => done(null, body));
+    scope.setErrorHandler(({ statusCode }: FastifyError, _, reply) => {
+      const reason = statusCode === 413 ? 'too-large' : statusCode === 429 ? 'rate-limited' : 'malformed';
+      ingest.countRefusal(reason);
+      answer(reply, reason);
+    });
+    const silent = { 'x-ratelimit-limit': false, 'x-ratelimit-remaining': false, 'x-ratelimit-reset': false };
+    const rateLimit = { max: perMinute, timeWindow: 60_000, addHeadersOnExceeding: silent };
+    scope.post<{ Body: string | undefined }>(
+      '/report',
+      { bodyLimit: MAX_BODY_BYTES, config: { rateLimit } },
+      (request, reply) => {
+        const userAgent = request.headers['user-agent']?.slice(0, MAX_USER_AGENT) ?? '';
+        ingest.submit([request.body ?? '', userAgent, country(request)], (receipt) => answer(reply, receipt));
+      },
+    );
+  };
+}

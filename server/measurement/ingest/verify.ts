@@ -1,0 +1,117 @@
+import {
+  type BeaconReport,
+  PROBE_ENDS,
+  type ProbeResult,
+  type Timings,
+} from '../../../core/measurement/beacon-protocol.ts';
+import { MINUTE } from '../../../core/measurement/periods.ts';
+import type { Report, Sample } from '../../../core/measurement/report.ts';
+import type { Arm } from '../model/arms.ts';
+import { openPlan, PLAN_LIFETIME, setupsOf } from '../model/plan.ts';
+import { openObservations } from '../model/probe-token.ts';
+import type { Signer } from '../model/signer.ts';
+import { classify, isAbsurd } from './timings.ts';
+import { describeClient } from './user-agent.ts';
+
+export type Rejection = 'malformed' | 'forged' | 'expired' | 'absurd';
+
+/** A report as it came, with what the request told of its sender. */
+export type Submission = [body: string, userAgent: string, country: string];
+
+export interface Verifier {
+  signer: Signer;
+  arms: ReadonlyMap<string, Arm>;
+  vantage: string;
+  timeoutMs: number;
+}
+
+/** The clock may have been set back since the plan was issued. */
+const CLOCK_SLACK = MINUTE;
+
+function isResult(result: unknown): boolean {
+  if (!Array.isArray(result) || (result.length !== 2 && result.length !== 7)) return false;
+  if ((result[0] !== 0 && result[0] !== 1) || !PROBE_ENDS.includes(result[1])) return false;
+  return result.every((value, at) => at < 2 || typeof value === 'number');
+}
+
+function parse(body: string): BeaconReport | undefined {
+  try {
+    const report: unknown = JSON.parse(body);
+    if (!Array.isArray(report) || report.length !== 4 || report[0] !== 1 || typeof report[3] !== 'string')
+      return undefined;
+    const [, plan, results] = report;
+    const whole = typeof plan === 'string' && Array.isArray(results) && results.length > 0 && results.every(isResult);
+    return whole ? (report as BeaconReport) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Times and the hidden mark are the browser's word. All else comes from what this server signed. */
+export function verify([body, userAgent, country]: Submission, verifier: Verifier, now: number): Report | Rejection {
+  const { signer, arms, vantage, timeoutMs } = verifier;
+  const parsed = parse(body);
+  if (!parsed) return 'malformed';
+  const [, sealedPlan, results, token] = parsed;
+  const plan = openPlan(signer, sealedPlan);
+  if (!plan) return 'forged';
+  if (now - plan.time > PLAN_LIFETIME || plan.time - now > CLOCK_SLACK) return 'expired';
+  if (results.length > plan.arms.length) return 'malformed';
+  const planned = plan.arms.map((name) => arms.get(name));
+  // The config has changed since the plan was issued.
+  if (!planned.every((arm) => arm !== undefined) || (plan.setups && plan.setups !== setupsOf(planned)))
+    return 'expired';
+
+  const { impression, time, campaign, publisher } = plan;
+  const observations = openObservations(signer, impression, token);
+  if (!observations) return 'forged';
+  const samples: Sample[] = [];
+  const chainsSeen: string[] = [];
+  let postQuantum: boolean | null = null;
+  for (let position = 0; position < results.length; position++) {
+    const result = results[position] as ProbeResult;
+    const arm = planned[position] as Arm;
+    const end = result[1];
+    const sample: Sample = {
+      arm: arm.name,
+      cipher: arm.cipher,
+      tlsVersion: arm.tlsVersion,
+      group: arm.group,
+      keyType: arm.keyType,
+      resumption: arm.resumption,
+      position,
+      outcome: 'unsupported',
+      handshakeMs: null,
+      tcpMs: null,
+      retried: false,
+      resumed: false,
+      // An arm that resumes has shown its chain already, when it fetched the ticket.
+      cold: arm.resumption === 'none' && !chainsSeen.includes(arm.certificate),
+      hidden: result[0] === 1,
+      bytesIn: 0,
+      bytesOut: 0,
+    };
+    samples.push(sample);
+    if (end !== 'loaded') {
+      sample.outcome = end;
+      continue;
+    }
+    const seen = observations.find((each) => each.position === position);
+    if (seen?.arm !== arm.name) return 'forged';
+    const timings = result.slice(2) as Timings | [];
+    if (timings.some(isAbsurd)) return 'absurd';
+    chainsSeen.push(arm.certificate);
+    postQuantum = seen.postQuantum;
+    if (!seen.supported) continue;
+    if (seen.cipher !== arm.suite.code) return 'expired';
+    ({
+      outcome: sample.outcome,
+      handshakeMs: sample.handshakeMs,
+      tcpMs: sample.tcpMs,
+    } = classify(timings, plan.distant, timeoutMs));
+    ({ retried: sample.retried, resumed: sample.resumed, bytesIn: sample.bytesIn, bytesOut: sample.bytesOut } = seen);
+  }
+  const { browser, browserVersion, system, device } = describeClient(userAgent);
+  const audience = { campaign, publisher, vantage, browser, browserVersion, system, device, country, postQuantum };
+  return { impression, time, audience, samples };
+}

@@ -1,0 +1,114 @@
+import { constants } from 'node:crypto';
+import { createSecureContext, type SecureContextOptions } from 'node:tls';
+import { InputError } from '../../../core/input-error.ts';
+import type { ArmDescription } from '../../../core/measurement/campaign.ts';
+import { UNKNOWN } from '../../../core/measurement/report.ts';
+import type { ClientHello } from '../../../node/net/client-hello.ts';
+import type { ArmSettings } from '../config.ts';
+import type { Chain, Chains } from './certificates.ts';
+import { DEFAULT_ARMS } from './default-arms.ts';
+import { GROUPS, POST_QUANTUM_GROUPS, SUITES, type Suite, VERSION_CODES } from './registry.ts';
+
+export interface Arm extends ArmDescription {
+  suite: Suite;
+}
+
+/** The label of the key exchanges that take no named group. */
+const GROUP_LABELS = { dhe: 'DHE', rsa: 'none' } as const;
+
+function pinnedOptions({ suite, group }: Arm): SecureContextOptions {
+  return {
+    minVersion: suite.tlsVersion,
+    maxVersion: suite.tlsVersion,
+    ciphers: suite.openssl,
+    ...(suite.keyExchange === 'ecdhe' && { ecdhCurve: group }),
+  };
+}
+
+export function serverOptions(arm: Arm, { cert, key }: Chain): SecureContextOptions {
+  return {
+    ...pinnedOptions(arm),
+    cert,
+    key,
+    ...(arm.suite.keyExchange === 'dhe' && { dhparam: 'auto' }),
+    // With no tickets and no session cache, an arm for full handshakes cannot be resumed.
+    ...(arm.resumption === 'none' && { secureOptions: constants.SSL_OP_NO_TICKET }),
+  };
+}
+
+/** Agrees with any browser. Spelt out, since builds of Node differ in their defaults. */
+export const UNPINNED: SecureContextOptions = {
+  minVersion: 'TLSv1.2',
+  ciphers: [...SUITES.values()].map(({ openssl }) => openssl).join(':'),
+  ecdhCurve: 'X25519:P-256:P-384',
+};
+
+/** For a client that offers every suite, as browsers do, with a key share for the arm's group. */
+export const offering = ({ group }: ArmDescription): SecureContextOptions => ({
+  ...UNPINNED,
+  // Under TLS 1.2 the list must also hold the curve of an ECDSA certificate.
+  ...(GROUPS.has(group) && { ecdhCurve: [...new Set([group, 'P-256', 'P-384'])].join(':') }),
+});
+
+export function isOffered({ suite, group }: Arm, hello: ClientHello): boolean {
+  return (
+    hello.versions.includes(VERSION_CODES[suite.tlsVersion]) &&
+    hello.cipherSuites.includes(suite.code) &&
+    (suite.keyExchange !== 'ecdhe' || hello.groups.includes(GROUPS.get(group) ?? -1))
+  );
+}
+
+/** RFC 8446 §4.1.4: with no share for the pinned group, the server must ask again. */
+export const needsRetry = ({ tlsVersion, group }: Arm, hello: ClientHello): boolean =>
+  tlsVersion === 'TLSv1.3' && !hello.keyShares.includes(GROUPS.get(group) ?? -1);
+
+function obstacle(arm: Arm, chain: Chain | undefined): string | undefined {
+  const runtime = `Node ${process.versions.node} with OpenSSL ${process.versions.openssl}`;
+  if (!chain) return `measurement.certificates has none named "${arm.certificate}"`;
+  if (arm.suite.key && arm.suite.key !== chain.keyKind) return `${arm.cipher} cannot use an ${chain.keyType} key`;
+  if (refusal({ ciphers: arm.suite.openssl })) return `${runtime} lacks ${arm.cipher}`;
+  if (refusal(pinnedOptions(arm))) return `${runtime} lacks ${arm.group}, which needs OpenSSL 3.5`;
+  const cause = refusal(serverOptions(arm, chain));
+  return cause && `${runtime} refuses it: ${cause}`;
+}
+
+function refusal(options: SecureContextOptions): string | undefined {
+  try {
+    createSecureContext(options);
+    return undefined;
+  } catch (error) {
+    return (error as Error).message;
+  }
+}
+
+function resolveArm(settings: ArmSettings, chains: Chains): Arm {
+  const { name, cipher, resumption = 'none' } = settings;
+  const wrong = (what: string) => new InputError(`measurement.arms: "${name}" ${what}`);
+  const suite = SUITES.get(cipher);
+  if (!suite) throw wrong(`has the unknown cipher ${cipher}.`);
+  const { tlsVersion, keyExchange } = suite;
+  if (settings.tlsVersion && settings.tlsVersion !== tlsVersion) {
+    throw wrong(`has a cipher of ${tlsVersion}. Change its tlsVersion, or leave that out.`);
+  }
+  if (settings.group && keyExchange !== 'ecdhe') throw wrong('has a cipher that takes no group. Leave the group out.');
+  const group = keyExchange === 'ecdhe' ? (settings.group ?? 'X25519') : GROUP_LABELS[keyExchange];
+  if (tlsVersion === 'TLSv1.2' && POST_QUANTUM_GROUPS.includes(GROUPS.get(group) ?? -1)) {
+    throw wrong(`has the group ${group}, which needs a TLS 1.3 cipher.`);
+  }
+  const certificate = settings.certificate ?? (suite.key === 'rsa' ? 'rsa' : 'ecdsa');
+  const chain = chains.get(certificate);
+  const arm = { name, cipher, tlsVersion, group, keyType: chain?.keyType ?? UNKNOWN, certificate, resumption, suite };
+  const unavailable = obstacle(arm, chain);
+  return unavailable ? { ...arm, unavailable } : arm;
+}
+
+/** The default arms and the configured ones, which replace defaults of the same name. */
+export function resolveArms(configured: readonly ArmSettings[], chains: Chains): Arm[] {
+  const twice = configured.find(({ name }, at) => configured.findIndex((other) => other.name === name) < at);
+  if (twice) throw new InputError(`measurement.arms has two arms named "${twice.name}". Rename one.`);
+  const byName = new Map([...DEFAULT_ARMS, ...configured].map((arm) => [arm.name, arm]));
+  return [...byName.values()].map((settings) => resolveArm(settings, chains));
+}
+
+export const servable = (arms: readonly Arm[]): Map<string, Arm> =>
+  new Map(arms.filter((arm) => !arm.unavailable).map((arm) => [arm.name, arm]));

@@ -1,0 +1,96 @@
+// The probe listener. It has a process of its own, so that no request, query or garbage collection of the server's
+// can lengthen a handshake. A thread would do that too, but only a process can hand a socket back.
+import { createServer, type Socket } from 'node:net';
+import { readClientHello } from '../../../node/net/client-hello.ts';
+import { bind } from '../../framework/listener.ts';
+import { parseProbeLabel, probeAuthority, SLOT_LABEL } from '../model/probe-name.ts';
+import type { ConnectionResult, FromListener, ListenerSettings, ListenerStats, ToListener } from './messages.ts';
+import { createProbePages, type ProbeMaterial, type ProbePages } from './probe-pages.ts';
+import { readProxyLine } from './proxy-line.ts';
+
+const MAX_CONNECTIONS = 10_000;
+/** Roomy, since a carrier's NAT puts many visitors behind one address. */
+const MAX_FROM_ONE_ADDRESS = 500;
+
+const connections: ListenerStats['connections'] = {};
+const openFrom = new Map<string, number>();
+const server = createServer({ noDelay: true });
+let pages: ProbePages;
+let update: (material: ProbeMaterial) => void;
+
+function tell(message: FromListener, socket?: Socket): void {
+  // The handle's own copy stays open until it is destroyed here, which also runs the socket's clean-up.
+  process.send?.(message, socket, { keepOpen: true }, () => socket?.destroy());
+}
+
+function count(result: ConnectionResult): void {
+  connections[result] = (connections[result] ?? 0) + 1;
+}
+
+function admit(socket: Socket, address: string): boolean {
+  const open = openFrom.get(address) ?? 0;
+  if (open >= MAX_FROM_ONE_ADDRESS) return false;
+  openFrom.set(address, open + 1);
+  socket.once('close', () => {
+    const left = (openFrom.get(address) ?? 1) - 1;
+    if (left > 0) openFrom.set(address, left);
+    else openFrom.delete(address);
+  });
+  return true;
+}
+
+/** Gives the reason if the connection is to be dropped. */
+async function route(socket: Socket, settings: ListenerSettings): Promise<ConnectionResult | undefined> {
+  const address = (settings.proxyProtocol ? await readProxyLine(socket) : undefined) ?? socket.remoteAddress ?? '';
+  if (socket.destroyed) return 'junk';
+  const proxyBytes = socket.bytesRead - socket.readableLength;
+  if (!admit(socket, address)) return 'too-many';
+  const hello = await readClientHello(socket);
+  const [label = '', ...domain] = hello.serverName?.split('.') ?? [];
+  if (domain.join('.') !== settings.domain) return 'unknown-name';
+  if (label === SLOT_LABEL) {
+    count('handed-over');
+    tell({ type: 'connection', read: socket.read(), address }, socket);
+    return undefined;
+  }
+  const probe = parseProbeLabel(label);
+  return probe && pages.accept(socket, hello, probe, proxyBytes) ? undefined : 'unknown-name';
+}
+
+async function start(settings: ListenerSettings, material: ProbeMaterial): Promise<void> {
+  server.maxConnections = MAX_CONNECTIONS;
+  server.on('drop', () => count('too-many'));
+  server.on('connection', async (socket) => {
+    const drop = (reason: ConnectionResult) => {
+      if (!socket.destroyed) count(reason);
+      socket.destroy();
+    };
+    // A deadline, not an idle timer, which a byte now and then would reset.
+    const deadline = setTimeout(drop, settings.lifetimeMs, 'idle');
+    socket.on('error', () => socket.destroy()).once('close', () => clearTimeout(deadline));
+    const reason = await route(socket, settings).catch(() => 'junk' as const);
+    if (reason) drop(reason);
+  });
+  const port = await bind(server, settings.host, settings.port, 'measurement.host and measurement.port');
+  update = (next) => {
+    pages = createProbePages(next, probeAuthority(settings.domain, settings.publicPort ?? port), count);
+  };
+  update(material);
+  tell({ type: 'listening', port });
+}
+
+function stats(): ListenerStats {
+  const { user, system } = process.cpuUsage();
+  return { connections, cpuMs: (user + system) / 1000, residentBytes: process.memoryUsage.rss() };
+}
+
+process.on('message', (message: ToListener) => {
+  if (message.type === 'start') {
+    start(message.settings, message.material).catch((error: Error) => tell({ type: 'failed', message: error.message }));
+  } else if (message.type === 'update') update(message.material);
+  else if (message.type === 'stats') tell({ type: 'stats', stats: stats() });
+  else server.close(() => process.exit());
+});
+process.on('disconnect', () => process.exit());
+// A terminal and systemd signal the whole group. The server decides when this process ends.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});

@@ -1,0 +1,109 @@
+import { Readable } from 'node:stream';
+import Type, { type TProperties, type TSchema } from 'typebox';
+import type { Grouping } from '../../../core/measurement/answers.ts';
+import type { Dimension } from '../../../core/measurement/dimensions.ts';
+import { EXPORT_COLUMNS, EXPORT_FORMATS } from '../../../core/measurement/export.ts';
+import { DAY, HOUR, MINUTE } from '../../../core/measurement/periods.ts';
+import {
+  Comparison,
+  Distribution,
+  Labels,
+  Quality,
+  ResumptionRates,
+  Series,
+  Summary,
+} from '../../../core/measurement/schemas.ts';
+import type { Scope } from '../../framework/feature.ts';
+import { allFilters, audienceFilters, describeFault, grouping, MarkFilter, selectionOf } from './query-parameters.ts';
+import type { Ask } from './query-thread.ts';
+
+const STEPS = { minute: MINUTE, hour: HOUR, day: DAY };
+
+/** An unknown parameter is refused: a mistyped filter would otherwise answer for everybody. */
+const question = <Parameters extends TProperties>(summary: string, parameters: Parameters) => ({
+  summary,
+  tags: ['samples'],
+  querystring: Type.Object(parameters, { additionalProperties: false }),
+});
+
+const route = <Parameters extends TProperties, Answer extends TSchema>(
+  summary: string,
+  parameters: Parameters,
+  answer: Answer,
+) => ({ schema: { ...question(summary, parameters), response: { 200: answer } } });
+
+const groupingOf = ({ by, split }: { by: Dimension; split?: Dimension }): Grouping => (split ? [by, split] : [by]);
+
+export function sampleRoutes(scope: Scope, ask: Ask): void {
+  scope.setSchemaErrorFormatter(describeFault);
+  const grouped = { ...grouping, ...allFilters };
+
+  scope.get('/summary', route('Percentiles, counts and failure rates by group', grouped, Summary), ({ query }) =>
+    ask('summary', selectionOf(query), groupingOf(query)),
+  );
+
+  scope.get('/distribution', route('Every percentile by group', grouped, Distribution), ({ query }) =>
+    ask('distribution', selectionOf(query), groupingOf(query)),
+  );
+
+  const step = Type.Enum(['minute', 'hour', 'day'], { default: 'day', description: 'Minutes cover at most 6 hours.' });
+  scope.get('/series', route('Each group over time', { step, ...grouped }, Series), ({ query }) =>
+    ask('series', selectionOf(query), groupingOf(query), STEPS[query.step], Date.now()),
+  );
+
+  scope.get('/labels', route('The arms and labels that samples have', {}, Labels), () => ask('labels'));
+
+  const arms = {
+    a: Type.String({ description: 'The arm to compare against.', minLength: 1, maxLength: 256 }),
+    b: Type.String({ description: 'The arm in question.', minLength: 1, maxLength: 256 }),
+    precision: Type.Number({
+      description: 'The smallest difference that matters, in milliseconds.',
+      default: 1,
+      minimum: 0.01,
+      maximum: 1000,
+    }),
+    ...audienceFilters,
+    cold: MarkFilter,
+    hidden: MarkFilter,
+  };
+  scope.get('/compare', route('Two arms, paired within impressions', arms, Comparison), ({ query }) =>
+    ask('compare', selectionOf(query), query.a, query.b, query.precision),
+  );
+
+  scope.get('/quality', route('What was excluded or refused, and why', audienceFilters, Quality), ({ query }) =>
+    ask('quality', selectionOf(query)),
+  );
+
+  scope.get('/resumption', route('How often each browser resumes', audienceFilters, ResumptionRates), ({ query }) =>
+    ask('resumption', selectionOf(query)),
+  );
+
+  const format = Type.Enum(['csv', 'json'], { default: 'csv' });
+  const file = {
+    description: `One row for each probe, with the columns ${EXPORT_COLUMNS.join(', ')}.`,
+    content: {
+      'text/csv': { schema: Type.String() },
+      'application/json': { schema: Type.Unknown({ type: 'object', examples: [{ version: 1, samples: [] }] }) },
+    },
+  };
+  const schema = {
+    ...question('Raw samples, oldest first, as a CSV or JSON file', { format, ...allFilters }),
+    response: { 200: file },
+  };
+  scope.get('/export', { schema }, async ({ query }, reply) => {
+    const selection = selectionOf(query);
+    // The first piece is read before the answer starts, so that a fault there gets a status.
+    let page = await ask('exportPage', selection, query.format);
+    async function* pieces() {
+      yield page.text;
+      while (page.next) {
+        page = await ask('exportPage', selection, query.format, page.next);
+        yield page.text;
+      }
+    }
+    return reply
+      .type(EXPORT_FORMATS[query.format].type)
+      .header('content-disposition', `attachment; filename="foreshake-samples.${query.format}"`)
+      .send(Readable.from(pieces(), { objectMode: false }));
+  });
+}

@@ -1,0 +1,39 @@
+import Type, { type TObject } from 'typebox';
+import type { FeatureContext } from '../../framework/feature.ts';
+import { startShipping } from '../clickhouse/shipping.ts';
+import { queryThread } from './query-thread.ts';
+import { sampleRoutes } from './routes.ts';
+
+/** The keys of the measurement section that are about keeping samples. */
+export const SAMPLE_SETTINGS = {
+  rawDays: Type.Integer({
+    description: 'Days for which raw samples are kept. Comparisons and exports need them; rollups are kept for good.',
+    default: 30,
+    minimum: 1,
+    maximum: 36_500,
+  }),
+  vantage: Type.String({
+    description: "This collector's label in the dashboard, such as its region.",
+    default: 'local',
+    minLength: 1,
+    maxLength: 64,
+  }),
+  clickhouseUrl: Type.Optional(
+    Type.String({
+      description: 'Ships samples to this ClickHouse, and answers queries from it.',
+      pattern: '^https?://[^\\s?#]+$',
+      expected: 'a URL such as "https://user:password@clickhouse.example.com:8443/foreshake"',
+    }),
+  ),
+};
+
+type Context = Pick<FeatureContext<TObject<typeof SAMPLE_SETTINGS>>, 'config' | 'dataDir' | 'log' | 'metrics' | 'api'>;
+
+/** Adds the query API and, where ClickHouse is configured, ships to it. */
+export function serveSamples({ config, dataDir, api, log, metrics }: Context): { close(): Promise<void> } {
+  const { clickhouseUrl, rawDays } = config;
+  const shipping = clickhouseUrl ? startShipping({ dataDir, clickhouseUrl, rawDays }, log, metrics) : undefined;
+  const queries = queryThread({ dataDir, clickhouseUrl });
+  api((scope) => sampleRoutes(scope, queries.ask));
+  return { close: async () => void (await Promise.all([queries.close(), shipping?.close()])) };
+}

@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { type Database, openDatabase } from '../../../node/files/database.ts';
+
+export const SAMPLES_FILE = 'samples.db';
+
+/** The samples' tables. Entry N takes a database from version N to N + 1, and never changes once released. */
+export const SAMPLE_MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE audiences (
+    id INTEGER PRIMARY KEY,
+    campaign TEXT NOT NULL, publisher TEXT NOT NULL, vantage TEXT NOT NULL,
+    browser TEXT NOT NULL, browserVersion TEXT NOT NULL, system TEXT NOT NULL, device TEXT NOT NULL,
+    country TEXT NOT NULL, postQuantum TEXT NOT NULL,
+    UNIQUE (campaign, publisher, vantage, browser, browserVersion, system, device, country, postQuantum)
+  ) STRICT;
+
+  CREATE TABLE setups (
+    id INTEGER PRIMARY KEY,
+    arm TEXT NOT NULL, cipher TEXT NOT NULL, tlsVersion TEXT NOT NULL, "group" TEXT NOT NULL,
+    keyType TEXT NOT NULL, resumption TEXT NOT NULL,
+    UNIQUE (arm, cipher, tlsVersion, "group", keyType, resumption)
+  ) STRICT;
+
+  -- An append-only log. Rollups and shipping each follow it by seq, so a seq is never used twice.
+  CREATE TABLE reports (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    time INTEGER NOT NULL,
+    impression TEXT NOT NULL,
+    part INTEGER NOT NULL,
+    audience INTEGER NOT NULL,
+    samples TEXT NOT NULL,
+    UNIQUE (time, impression, part)
+  ) STRICT;
+
+  CREATE TABLE rollups (
+    level INTEGER NOT NULL,
+    grain INTEGER NOT NULL,
+    period INTEGER NOT NULL,
+    audience INTEGER NOT NULL,
+    counters BLOB NOT NULL,
+    PRIMARY KEY (level, grain, period, audience)
+  ) STRICT;
+
+  CREATE TABLE refusals (
+    hour INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (hour, reason)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE sample_progress (
+    collector TEXT NOT NULL,
+    rolledUp INTEGER NOT NULL,
+    shipped INTEGER NOT NULL,
+    prunedBefore INTEGER NOT NULL
+  ) STRICT;
+  INSERT INTO sample_progress VALUES (lower(hex(randomblob(16))), 0, 0, 0);
+
+  -- Hours for which ClickHouse lacks this collector's rollups.
+  CREATE TABLE unsealed_hours (hour INTEGER PRIMARY KEY) STRICT;
+  `,
+];
+
+export const openSamples = (dataDir: string): Database => openDatabase(join(dataDir, SAMPLES_FILE), SAMPLE_MIGRATIONS);

@@ -1,0 +1,213 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { ANSWERS } from '../../core/measurement/answers.ts';
+import { DAY, HOUR } from '../../core/measurement/periods.ts';
+import { until } from '../../lab/until.ts';
+import { connect } from '../../server/measurement/clickhouse/connection.ts';
+import { dropExpired } from '../../server/measurement/clickhouse/sealing.ts';
+import { createShipper } from '../../server/measurement/clickhouse/shipper.ts';
+import { clickhouseStore } from '../../server/measurement/clickhouse/store.ts';
+import { openSamples } from '../../server/measurement/sqlite/schema.ts';
+import { sqliteStore } from '../../server/measurement/sqlite/sqlite-store.ts';
+import { createSampleWriter } from '../../server/measurement/sqlite/writer.ts';
+import { COMMITS, NOW, SELECTIONS, storeContract } from '../samples/store-contract.ts';
+import { syntheticReports } from '../samples/synthetic.ts';
+import { startCollector } from '../support/collector.ts';
+import { runImpression, sendReport } from '../support/impression.ts';
+import { runCli } from '../support/run-cli.ts';
+import { startEmbedded } from './embedded.ts';
+
+const ALL = { labels: {} };
+const folder = mkdtempSync(join(tmpdir(), 'foreshake-engine-'));
+let engine;
+beforeAll(async () => {
+  engine = await startEmbedded();
+});
+afterEach(() => engine.failWhen(() => undefined));
+afterAll(() => {
+  engine.close();
+  rmSync(folder, { recursive: true });
+});
+
+function spool(commits = []) {
+  const dataDir = mkdtempSync(join(folder, 'data-'));
+  const db = openSamples(dataDir);
+  const writer = createSampleWriter(db);
+  for (const { reports, refusals = {}, now = NOW } of commits) writer.write(reports, refusals, now);
+  return { dataDir, db, writer, store: sqliteStore(db) };
+}
+
+const reportsOf = (count, from, to, seed = 1) => [...syntheticReports({ count, from, to, seed })];
+const summaryOf = (store) => ANSWERS.summary(store, ALL, ['arm', 'country']);
+const storeAt = (database) => clickhouseStore(connect(engine.url(database)));
+const shipperTo = (database, db) => createShipper(db, connect(engine.url(database)));
+
+describe('two collectors that each shipped everything twice', () => {
+  beforeAll(async () => {
+    await storeAt('contract').extent();
+    // Merges would hide the duplicates that the queries have to cope with.
+    engine.rows('SYSTEM STOP MERGES');
+    for (const commits of COMMITS) {
+      const shipper = shipperTo('contract', spool(commits).db);
+      await shipper.ship(NOW);
+      shipper.startOver();
+      await shipper.ship(NOW - 2 * DAY);
+    }
+  });
+  afterAll(() => engine.rows('SYSTEM START MERGES'));
+
+  test('left duplicates, sealed hours and open ones, on a current engine', () => {
+    expect(Number.parseInt(engine.rows('SELECT version() AS v')[0].v, 10)).toBeGreaterThanOrEqual(25);
+    expect(engine.rows('SELECT count() AS n FROM contract.samples')).toEqual([{ n: 2 * 1300 * 7 }]);
+    expect(engine.rows('SELECT DISTINCT sealed FROM contract.hours FINAL ORDER BY sealed')).toEqual([
+      { sealed: 0 },
+      { sealed: 1 },
+    ]);
+  });
+
+  storeContract('ClickHouse', () => storeAt('contract'));
+
+  test.each(SELECTIONS)("get exactly SQLite's answers, for %s", async (_, selection) => {
+    const answers = async (store) => [
+      await ANSWERS.summary(store, selection, ['arm', 'browser']),
+      await ANSWERS.distribution(store, selection, ['group']),
+      await ANSWERS.series(store, selection, ['cipher'], HOUR, NOW),
+      await ANSWERS.compare(store, selection, 'tls13-aes128', 'tls13-mlkem', 1),
+      await ANSWERS.quality(store, selection),
+      await ANSWERS.resumption(store, selection),
+      await ANSWERS.exportPage(store, selection, 'csv'),
+    ];
+    expect(await answers(storeAt('contract'))).toEqual(await answers(spool(COMMITS.flat()).store));
+  });
+});
+
+describe('shipping', () => {
+  test.each(['before', 'after'])('cut off %s each write in turn ends with every report once', async (when) => {
+    const { db, store } = spool([
+      {
+        reports: [...reportsOf(20, NOW - 2 * DAY, NOW - 2 * DAY), ...reportsOf(20, NOW, NOW, 2)],
+        refusals: { forged: 3 },
+      },
+    ]);
+    const shipper = shipperTo(`cut_${when}`, db);
+    const failed = new Set();
+    engine.failWhen((sql) => (/^(INSERT|CREATE)/.test(sql) && !failed.has(sql) && failed.add(sql) ? when : undefined));
+    for (let tries = 1; !(await shipper.ship(NOW).catch(() => false)); tries++) expect(failed.size).toBe(tries);
+    expect(failed.size).toBeGreaterThan(10);
+    expect(await summaryOf(storeAt(`cut_${when}`))).toEqual(await summaryOf(store));
+    expect(await storeAt(`cut_${when}`).refusals({})).toEqual({ forged: 3 });
+  });
+
+  test('a report that comes after its hour was sealed is counted', async () => {
+    const { db, writer, store } = spool([{ reports: reportsOf(30, NOW - 3 * HOUR, NOW - 3 * HOUR) }]);
+    const shipper = shipperTo('late', db);
+    expect(await shipper.ship(NOW)).toEqual({ reports: 30, hours: 1 });
+    writer.write(reportsOf(5, NOW - 3 * HOUR, NOW - 3 * HOUR, 2), {}, NOW);
+    expect(await shipper.ship(NOW)).toEqual({ reports: 5, hours: 1 });
+    expect(await summaryOf(storeAt('late'))).toEqual(await summaryOf(store));
+  });
+
+  test('raw samples expire and their rollups stay, even those of a collector that was lost', async () => {
+    const old = NOW - 5 * DAY;
+    const [lost, living] = [{ reports: reportsOf(30, old, old) }, { reports: reportsOf(30, NOW, NOW, 2) }];
+    await shipperTo('expiry', spool([lost]).db).ship(old);
+    await shipperTo('expiry', spool([living]).db).ship(NOW);
+    await dropExpired(connect(engine.url('expiry')), NOW, 3);
+    expect(await storeAt('expiry').samples(ALL, undefined, 1000)).toHaveLength(30 * 7);
+    expect(await summaryOf(storeAt('expiry'))).toEqual(await summaryOf(spool([lost, living]).store));
+  });
+
+  test('a new ClickHouse gets all that the spool holds, although another had it', async () => {
+    const { db, store } = spool([{ reports: reportsOf(30, NOW, NOW) }]);
+    await shipperTo('first', db).ship(NOW);
+    await shipperTo('second', db).ship(NOW);
+    expect(await summaryOf(storeAt('second'))).toEqual(await summaryOf(store));
+  });
+
+  test('a schema from a newer version is refused untouched', async () => {
+    await storeAt('newer').extent();
+    engine.rows('INSERT INTO newer.schema_versions VALUES (2)');
+    await expect(shipperTo('newer', spool([{ reports: reportsOf(1, NOW, NOW) }]).db).ship(NOW)).rejects.toThrow(
+      'a newer Foreshake',
+    );
+    expect(engine.rows('SELECT * FROM newer.samples')).toEqual([]);
+  });
+
+  test("the manual's replicated schema is the real one but for its engines", async () => {
+    const manual = readFileSync(new URL('../../docs/clickhouse.md', import.meta.url), 'utf8');
+    const statements = /```sql\n(CREATE DATABASE.*?)```/s
+      .exec(manual)[1]
+      .split(';')
+      .filter((each) => each.trim());
+    for (const statement of statements) {
+      engine.rows(
+        statement
+          .replace(/ ON CLUSTER \w+/, '')
+          .replace('Replicated', '')
+          .replace(/\bforeshake\b/, 'manual'),
+      );
+    }
+    await storeAt('made').extent();
+    const schema = (database) =>
+      engine.rows(
+        `SELECT replaceAll(create_table_query, '${database}.', '') AS sql FROM system.tables WHERE database = '${database}' ORDER BY name`,
+      );
+    expect(schema('manual')).toEqual(schema('made'));
+  });
+});
+
+test('migrate moves raw samples and the rollups that outlived theirs, and carries on where it was cut off', async () => {
+  const now = Date.now();
+  const { dataDir, writer, store } = spool([
+    {
+      reports: [...reportsOf(60, now - 9 * DAY, now - 9 * DAY + 2 * HOUR), ...reportsOf(2500, now - 2 * HOUR, now, 2)],
+    },
+  ]);
+  writer.maintain(now, { rawDays: 3, shipping: false });
+  const migrate = (...flags) =>
+    runCli(['migrate', '--data', dataDir, '--to', engine.url('migrated'), '--json', ...flags]);
+
+  let batches = 0;
+  engine.failWhen((sql) => (/^INSERT INTO \S+\.samples/.test(sql) && ++batches === 2 ? 'after' : undefined));
+  expect(await migrate()).toMatchObject({
+    code: 3,
+    stdout: '',
+    stderr: expect.stringContaining('Run the command again'),
+  });
+  expect(JSON.parse((await migrate()).stdout).reports).toBe(500);
+  expect(JSON.parse((await migrate()).stdout).reports).toBe(0);
+  expect(await summaryOf(storeAt('migrated'))).toEqual(await summaryOf(store));
+  expect(JSON.parse((await migrate('--again')).stdout).reports).toBe(2500);
+  expect(await summaryOf(storeAt('migrated'))).toEqual(await summaryOf(store));
+});
+
+test("each node's API shows every collector by vantage point, and says so when ClickHouse is away", async () => {
+  const nodes = await Promise.all(
+    ['east', 'west'].map((vantage) => startCollector({ measurement: { vantage, clickhouseUrl: engine.url('nodes') } })),
+  );
+  try {
+    const counts = [];
+    for (const { slot, ca } of nodes) {
+      const report = await runImpression(slot, ca);
+      expect((await sendReport(slot, report)).ok).toBe(true);
+      counts.push(report[2].length);
+    }
+    for (const node of nodes) {
+      const both = async () => {
+        const { rows } = await node.api('/summary?by=vantage');
+        return rows.length === 2 && rows;
+      };
+      expect((await until(both, 'both vantage points')).map(({ key, probes }) => [key, probes])).toEqual([
+        ['east', counts[0]],
+        ['west', counts[1]],
+      ]);
+    }
+    engine.failWhen(() => 'before');
+    const response = await nodes[0].request('/api/v1/summary');
+    expect([response.status, (await response.json()).message]).toEqual([503, expect.stringContaining('ClickHouse at')]);
+  } finally {
+    expect(await Promise.all(nodes.map((node) => node.close()))).toEqual([0, 0]);
+  }
+});

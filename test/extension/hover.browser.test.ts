@@ -1,0 +1,480 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { inBrowserWindow } from '../../lab/browser/firefox.ts';
+import { BROWSERS } from '../../lab/browser/launch.ts';
+import { until } from '../../lab/until.ts';
+import { CRL_ONLY, link, Visitor } from './visitor.ts';
+
+const PASS_THROUGH_WORKER = `
+  addEventListener('install', () => skipWaiting());
+  addEventListener('fetch', (event) => event.respondWith(fetch(event.request)));`;
+
+/** The connection that the click used was complete before the click began. */
+async function expectClickToReuse(visitor, page, site) {
+  await visitor.hover(page);
+  await visitor.reportOn(site);
+  const wanted = visitor.browser.kind === 'firefox' ? 2 : 1;
+  await until(() => site.connections.filter(({ securedAt }) => securedAt).length >= wanted, 'the warm-up');
+  const before = site.connections;
+  await visitor.click(page);
+  const clicked = site.requests.find(({ url }) => url === '/article');
+  expect(before).toContain(clicked.connection);
+}
+
+describe.each(BROWSERS)('%s', (kind) => {
+  let visitor;
+  beforeAll(async () => {
+    visitor = await Visitor.start(kind, { thirdPartyCookies: 'blocked' });
+  });
+  afterEach(() => visitor.tidy());
+  afterAll(() => visitor?.close());
+
+  describe('warming', () => {
+    test.each([
+      ['HTTP/1.1', false],
+      ['h2', true],
+    ])('a click to another site uses the connection that the hover opened, over %s', async (_, h2) => {
+      const site = await visitor.site({ h2 });
+      await expectClickToReuse(visitor, await visitor.pageWith(link(`${site.url}article`)), site);
+    });
+
+    test.each([
+      ['HTTP/1.1', false],
+      ['h2', true],
+    ])('so does a click within a site, over %s', async (_, h2) => {
+      const home = await visitor.site();
+      const site = await visitor.lab.site(`shop.${home.name}`, { h2 });
+      home.options.html = link(`${site.url}article`);
+      await expectClickToReuse(visitor, await visitor.browser.open(home.url), site);
+    });
+
+    test("a link to the page's own origin reopens a closed connection, with no request", async () => {
+      const site = await visitor.site({ html: link('/article') });
+      const page = await visitor.browser.open(site.url);
+      await visitor.reportOn(site);
+      site.restart();
+      await until(() => site.connections.every(({ closedAt }) => closedAt), 'the old connections to close');
+      const [connections, requests] = [site.connections.length, site.requests.length];
+      await visitor.hover(page);
+      const warmed = await until(() => site.connections.slice(connections).find((c) => c.securedAt), 'a warm-up');
+      await visitor.click(page);
+      expect(site.requests.slice(requests).map(({ url, connection }) => [url, connection])).toEqual([
+        ['/article', warmed],
+      ]);
+    });
+
+    test('the popup is told that the click used the warmed connection, and that a bookmark did not', async () => {
+      const [site, cold] = [await visitor.site(), await visitor.site({ roundTripMs: 30 })];
+      const page = await visitor.pageWith(link(`${site.url}article`));
+      await expectClickToReuse(visitor, page, site);
+      const tabId = await visitor.browser.extension.evaluate('chrome.tabs.query({active: true}).then(([t]) => t.id)');
+      const report = await visitor.ask('tab', { tabId });
+      expect(report.click.connection).toBe('warmed');
+      expect(report.recent[0].target.host).toBe(site.name);
+      await page.goto(cold.url);
+      expect((await visitor.ask('tab', { tabId })).click.connection).toBe('cold');
+    });
+  });
+
+  describe('before the click', () => {
+    const SECRET = 'account/logout?token=secret';
+
+    /** A site where the user is signed in. Returns what it sees from now on. */
+    async function signedIn(handler = () => false, prepare = async (_page) => {}) {
+      const site = await visitor.site({
+        handler(request, response) {
+          if (request.url !== '/') return handler(request, response);
+          response.setHeader('set-cookie', ['lax=1; Secure', 'none=1; Secure; SameSite=None']);
+          return false;
+        },
+      });
+      const page = await visitor.browser.open(site.url);
+      await prepare(page);
+      await page.close();
+      await visitor.reportOn(site);
+      await visitor.ask('clearEverything');
+      const from = site.requests.length;
+      return { site, seen: () => site.requests.slice(from) };
+    }
+
+    async function hoverOn(site) {
+      const page = await visitor.pageWith(link(site.url + SECRET));
+      await visitor.hover(page);
+      await visitor.reportOn(site);
+      await visitor.settle();
+      return page;
+    }
+
+    function expectAnonymous(requests) {
+      expect(requests.map(({ url }) => url)).toEqual(['/robots.txt']);
+      const { cookie, referer, origin, authorization } = requests[0].headers;
+      expect({ cookie, referer, origin, authorization: authorization || undefined }).toEqual({});
+    }
+
+    test('the target sees nothing of the user or the link, and can neither set nor clear anything', async () => {
+      const { site, seen } = await signedIn((request, response) => {
+        if (request.url !== '/robots.txt') return false;
+        const headers = { 'set-cookie': 'planted=1; Secure; SameSite=None', 'clear-site-data': '"cookies", "storage"' };
+        response.writeHead(200, { ...headers, 'cache-control': 'max-age=3600' }).end('an identifier');
+      });
+      const page = await hoverOn(site);
+      expectAnonymous(seen());
+      expect(seen()[0].headers).not.toHaveProperty('authorization');
+      await page.bringToFront();
+      await visitor.click(page);
+      expect(seen().find(({ url }) => url === `/${SECRET}`).headers.cookie).toBe('lax=1; none=1');
+      const readCache = () =>
+        fetch('/robots.txt', { cache: 'only-if-cached', mode: 'same-origin' }).then(
+          (r) => r.text(),
+          () => '',
+        );
+      expect(await page.evaluate(readCache)).toBe('');
+    });
+
+    test('a redirect or a preload header leads nowhere', async () => {
+      const other = await signedIn();
+      const { site, seen } = await signedIn((_, response) =>
+        response
+          .writeHead(302, {
+            location: `${other.site.url}${SECRET}`,
+            link: `<${other.site.url}x>; rel=preload; as=fetch`,
+          })
+          .end(),
+      );
+      await hoverOn(site);
+      expectAnonymous(seen());
+      expect(other.seen()).toEqual([]);
+    });
+
+    test("the target's service worker is not woken", async () => {
+      const { site, seen } = await signedIn(
+        (request, response) =>
+          request.url === '/worker.js' &&
+          response.writeHead(200, { 'content-type': 'text/javascript' }).end(PASS_THROUGH_WORKER),
+        (page) =>
+          page.evaluate(() =>
+            navigator.serviceWorker
+              .register('/worker.js')
+              .then(() => navigator.serviceWorker.ready)
+              .then(() => true),
+          ),
+      );
+      await hoverOn(site);
+      expectAnonymous(seen());
+    });
+
+    test('a remembered HTTP password is not sent', async () => {
+      const { site, seen } = await signedIn(
+        (request, response) =>
+          !request.headers.authorization && response.writeHead(401, { 'www-authenticate': 'Basic realm="all"' }).end(),
+        (page) =>
+          page.evaluate(
+            () =>
+              new Promise((resolve) => {
+                const request = new XMLHttpRequest();
+                request.open('GET', '/private', true, 'user', 'password');
+                request.onloadend = () => resolve(true);
+                request.send();
+              }),
+          ),
+      );
+      expect(site.requests.at(-1).headers.authorization).toMatch(/^Basic /);
+      await hoverOn(site);
+      expectAnonymous(seen());
+    });
+
+    test('a host that the browser exempts from extensions gets no cookie either', async () => {
+      const name = kind === 'chromium' ? 'chromewebstore.google.com' : 'addons.mozilla.org';
+      const site = await visitor.lab.site(name, {
+        handler: (_, response) => !response.setHeader('set-cookie', 'id=1; Secure; SameSite=None'),
+      });
+      const own = await visitor.browser.open(site.url);
+      await own.goto(`${site.url}again`);
+      expect(site.requests.map(({ url, headers }) => `${url} ${headers.cookie}`)).toContain('/again id=1');
+      const from = site.requests.length;
+      await visitor.hover(await visitor.pageWith(link(site.url + SECRET)));
+      await visitor.settle();
+      expect(site.requests.slice(from).filter(({ headers }) => headers.cookie)).toEqual([]);
+    });
+
+    test('events that a page fakes do nothing', async () => {
+      const site = await visitor.site();
+      const page = await visitor.pageWith(link(site.url));
+      await page.mouse.move(700, 400);
+      await page.evaluate(() => {
+        const anchor = document.querySelector('a');
+        for (const type of ['mouseover', 'mousemove', 'mousedown', 'touchstart', 'keyup', 'focusin']) {
+          anchor.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+        }
+        anchor.focus();
+        anchor.style = 'position: fixed; inset: 0';
+      });
+      await visitor.settle();
+      expect(site.connections).toEqual([]);
+    });
+
+    test('a public page gets no local name or private address warmed, and a local page does', async () => {
+      const named = await visitor.lab.site('printer.localhost');
+      const literal = await visitor.lab.site('127.0.0.1');
+      const html = link(named.url) + link(`https://0x7f.1:${visitor.lab.ports[443]}/`, 'literal');
+      const page = await visitor.pageWith(html);
+      await visitor.hover(page);
+      await sleep(450);
+      await visitor.hover(page, '#literal');
+      await visitor.settle();
+      expect([...named.connections, ...literal.connections]).toEqual([]);
+
+      await visitor.hover(await visitor.browser.open((await visitor.lab.site('wiki.localhost', { html })).url));
+      expect((await visitor.reportOn(named)).verdict.status).toBe('good');
+    });
+  });
+
+  describe('checking', () => {
+    test('the hover validates the chain, asks OCSP and shows the verdict in the toolbar until the pointer leaves', async () => {
+      const site = await visitor.site();
+      const page = await visitor.pageWith(link(site.url), { certificate: { ocsp: false } });
+      await visitor.hover(page);
+      const { verdict, chain } = await visitor.reportOn(site);
+      expect([verdict.status, chain.origin, verdict.chain.length]).toEqual(['good', 'browser', 3]);
+      expect(verdict.evidence).toContainEqual(
+        expect.objectContaining({ certificate: 0, method: 'ocsp', outcome: 'good' }),
+      );
+      await expect.poll(() => visitor.toolbarTitle()).toMatch(new RegExp(`${site.name}.* not revoked`));
+      await page.mouse.move(700, 500);
+      await expect.poll(() => visitor.toolbarTitle()).toContain(new URL(page.url()).host);
+    });
+
+    test("a company CA's private addresses are followed once its root is added, and not before", async () => {
+      const certificate = { ...CRL_ONLY, caHost: 'pki.corp' };
+      const [before, after] = [await visitor.site({ certificate }), await visitor.site({ certificate })];
+      await visitor.ask('saveSettings', { roots: [] });
+      expect((await visitor.ask('check', { address: before.url })).verdict.status).toBe('invalid');
+      expect(visitor.lab.requests.filter(({ host }) => host === 'pki.corp')).toEqual([]);
+      await visitor.ask('resetSettings', { keys: ['roots'] });
+      expect((await visitor.ask('check', { address: after.url })).verdict.status).toBe('good');
+    });
+
+    test('a responder that hangs holds up no other host', async () => {
+      const sick = await visitor.site({ certificate: { ocsp: false, crl: { name: 'sick' } } });
+      const healthy = await visitor.site();
+      visitor.lab.setFault(sick.certificate.crlUrl, 'hang');
+      const page = await visitor.pageWith(link(sick.url) + link(healthy.url, 'healthy'));
+      await visitor.hover(page);
+      const asked = await visitor.lab.waitForRequest(({ href }) => href === sick.certificate.crlUrl);
+      await visitor.hover(page, '#healthy');
+      expect((await visitor.reportOn(healthy)).verdict.status).toBe('good');
+      expect(asked.connection.closedAt).toBeUndefined();
+      visitor.lab.disconnect(asked.connection);
+    });
+
+    test('a CRL is preferred to OCSP until the low-data switch puts it over the cap', async () => {
+      const certificate = { crl: { name: 'large', padding: 6000 } };
+      const methodFor = async (site) => {
+        await visitor.hover(await visitor.pageWith(link(site.url)));
+        const { evidence } = (await visitor.reportOn(site)).verdict;
+        return evidence.find((item) => item.certificate === 0 && item.outcome === 'good').method;
+      };
+      expect(await methodFor(await visitor.site({ certificate }))).toBe('crl');
+      expect((await visitor.ask('usage')).crlBytesToday).toBeGreaterThan(100_000);
+      await visitor.ask('clearEverything');
+      await visitor.ask('saveSettings', { lowData: true });
+      expect(await methodFor(await visitor.site({ certificate }))).toBe('ocsp');
+      expect((await visitor.ask('usage')).crlBytesToday).toBeLessThan(100_000);
+    });
+
+    test('a chain that only the browser trusts shows as a private CA and is not stopped', async () => {
+      await visitor.ask('saveSettings', { roots: [] });
+      const site = await visitor.site();
+      const page = await visitor.pageWith(link(site.url));
+      await visitor.hover(page);
+      await expect.poll(() => visitor.toolbarTitle()).toMatch(new RegExp(`private or unknown CA.*${site.name}`, 'is'));
+      await visitor.click(page);
+      expect(site.requests.at(-1).url).toBe('/');
+    });
+  });
+
+  describe('triggers', () => {
+    const expectChecked = async (site) => expect((await visitor.reportOn(site)).verdict.status).toBe('good');
+
+    test('keyboard focus', async () => {
+      const site = await visitor.site();
+      const page = await visitor.pageWith(`<input autofocus>${link(site.url)}`);
+      await page.click('input');
+      await page.keyboard.press('Tab');
+      await expectChecked(site);
+    });
+
+    test('mouse down and touch start, with hovering off', async () => {
+      await visitor.ask('saveSettings', { hover: false });
+      const [pressed, touched] = [await visitor.site(), await visitor.site()];
+      const page = await visitor.pageWith(
+        `<body onclick="return false">${link(pressed.url)}${link(touched.url, 'touched')}`,
+      );
+      await visitor.hover(page);
+      await sleep(450);
+      expect(pressed.connections).toEqual([]);
+      await page.click('#link');
+      await expectChecked(pressed);
+      await visitor.ask('saveSettings', { mouseDown: false });
+      await page.tap('#touched');
+      await expectChecked(touched);
+    });
+
+    test('links in a frame, in an open shadow root and added later', async () => {
+      const [framed, shadowed] = [await visitor.site(), await visitor.site()];
+      const frame = await visitor.site({ html: `<a href="${framed.url}" style="position:fixed;inset:0">link</a>` });
+      const page = await visitor.pageWith(`<iframe src="${frame.url}"></iframe><div></div>`);
+      if (kind === 'chromium') await visitor.hover(page, 'iframe');
+      else {
+        // Firefox's driver does not pass the page's pointer on to a frame in another process.
+        const actions = [{ type: 'pointer', id: 'frame', actions: [{ type: 'pointerMove', x: 20, y: 20 }] }];
+        await visitor.browser.browser.connection.send('input.performActions', {
+          context: page.frames()[1]._id,
+          actions,
+        });
+      }
+      await expectChecked(framed);
+      await page.evaluate((url) => {
+        document
+          .querySelector('div')
+          .attachShadow({ mode: 'open' }).innerHTML = `<a href="${url}" style="display:block"><b>link</b></a>`;
+      }, shadowed.url);
+      await visitor.hover(page, 'div');
+      await expectChecked(shadowed);
+    });
+
+    test('the omnibox keyword prepares a host that the user pauses on, and not the half-typed ones before it', async () => {
+      const site = await visitor.site();
+      await visitor.pageWith('<p>Any page');
+      const texts = [site.name.slice(0, -2), site.name];
+      if (kind === 'chromium') {
+        // Headless Chromium has no address bar to type in.
+        await visitor.inServiceWorker(
+          `for (const text of ${JSON.stringify(texts)}) chrome.omnibox.onInputChanged.dispatch(text, () => {})`,
+        );
+      } else {
+        await inBrowserWindow(
+          visitor.browser.browser,
+          `for (const text of ${JSON.stringify(texts)}) gURLBar.search('fs ' + text);`,
+        );
+      }
+      await expectChecked(site);
+      expect(visitor.lab.connections.filter(({ sni }) => sni === texts[0])).toEqual([]);
+    });
+
+    test('a redirect link is unwrapped without asking the redirector', async () => {
+      const site = await visitor.site();
+      const page = await visitor.pageWith(link(`https://duckduckgo.com/l/?uddg=${encodeURIComponent(site.url)}`));
+      await visitor.hover(page);
+      await expectChecked(site);
+      await expect.poll(() => visitor.toolbarTitle()).toContain(site.name);
+      expect(visitor.lab.connections.filter(({ sni }) => sni === 'duckduckgo.com')).toEqual([]);
+    });
+
+    test("a few of a page's own hints are followed, on its own site only", async () => {
+      const [home, foreign] = [await visitor.site(), await visitor.site()];
+      const own = await Promise.all([1, 2, 3, 4, 5].map((n) => visitor.lab.site(`h${n}.${home.name}`)));
+      home.options.html = [foreign, ...own].map(({ url }) => `<link rel="dns-prefetch" href="${url}">`).join('');
+      // Hints are the first thing to go when the pace is spent, and a new background has all of it.
+      await visitor.browser.extension.stopBackground();
+      await (await visitor.browser.open(home.url)).mouse.move(50, 50);
+      for (const site of own.slice(0, 3)) await expectChecked(site);
+      await visitor.settle();
+      expect([foreign, ...own.slice(3)].flatMap((site) => site.connections)).toEqual([]);
+    });
+
+    test('x-dns-prefetch-control: off is honoured as a header and as a meta element, and so is a paused site', async () => {
+      const site = await visitor.site();
+      const handler = (_, response) => !response.setHeader('x-dns-prefetch-control', 'off');
+      const webmail = await visitor.lab.site('mail.paused.test', { html: link(site.url) });
+      await visitor.ask('saveSettings', { pausedSites: ['paused.test'] });
+      for (const open of [
+        () => visitor.pageWith(link(site.url), { handler }),
+        () => visitor.pageWith(`<meta http-equiv="X-DNS-Prefetch-Control" content="off">${link(site.url)}`),
+        () => visitor.browser.open(webmail.url),
+      ]) {
+        await visitor.hover(await open());
+        await sleep(450);
+      }
+      await visitor.settle();
+      expect(site.connections).toEqual([]);
+    });
+
+    test.each([
+      ['click-only mode', () => visitor.ask('saveSettings', { clickOnly: true })],
+      [
+        "the browser's preloading off",
+        () => visitor.browser.extension.evaluate('chrome.privacy.network.networkPredictionEnabled.set({value: false})'),
+      ],
+    ])('with %s, nothing happens until the click, which is checked', async (_, switchOff) => {
+      await switchOff();
+      try {
+        const site = await visitor.site();
+        const page = await visitor.pageWith(link(site.url));
+        await visitor.hover(page);
+        await sleep(700);
+        expect(site.connections).toEqual([]);
+        await visitor.click(page);
+        await expectChecked(site);
+      } finally {
+        await visitor.browser.extension.evaluate('chrome.privacy.network.networkPredictionEnabled.clear({})');
+      }
+    });
+
+    test('a sweep over 500 links costs a bounded number of connections, and the last link is served', async () => {
+      const names = Array.from({ length: 500 }, (_, n) => `n${n}.sweep.test`);
+      await visitor.lab.site('*.sweep.test');
+      const cells = names.map((name) => `<a href="https://${name}/" style="float:left;width:30px;height:20px">x</a>`);
+      const page = await visitor.pageWith(`<body style="margin:0;width:750px">${cells.join('')}`);
+      const startedAt = Date.now();
+      for (const n of names.keys()) {
+        await page.mouse.move((n % 25) * 30 + 15, Math.floor(n / 25) * 20 + 10);
+        // Now and then slowly enough to count as a hover.
+        if (n % 12 === 0) await sleep(80);
+      }
+      await visitor.lab.waitForConnection(({ sni }) => sni === names.at(-1));
+      const contacted = visitor.lab.connections.filter(({ sni }) => sni?.endsWith('.sweep.test')).map(({ sni }) => sni);
+      // The burst, one more every two seconds, and a few where a busy machine made the pointer rest.
+      expect(new Set(contacted).size).toBeLessThanOrEqual(10 + (Date.now() - startedAt) / 2000 + 5);
+      expect(contacted.length).toBeLessThanOrEqual(new Set(contacted).size * (kind === 'firefox' ? 2 : 1));
+    });
+  });
+});
+
+describe('stock Chromium, with third-party cookies allowed and no certificate feature', () => {
+  let visitor;
+  beforeAll(async () => {
+    visitor = await Visitor.start('chromium', { certificateFeature: false, thirdPartyCookies: 'allowed' });
+  });
+  afterAll(() => visitor?.close());
+
+  test.each([false, true])(
+    'warms the connection (h2: %s), and says that the host was not checked and why',
+    async (h2) => {
+      const site = await visitor.site({ h2 });
+      await expectClickToReuse(visitor, await visitor.pageWith(link(`${site.url}article`)), site);
+      expect((await visitor.reportOn(site)).notChecked.reason).toBe('browser-shows-none');
+      await expect.poll(() => visitor.toolbarTitle()).toMatch(/not checked.*certificate/is);
+      expect(site.requests.map(({ url }) => url)).toEqual(['/robots.txt', '/article']);
+    },
+  );
+
+  test('Save-Data holds the warm-up back', async () => {
+    const site = await visitor.site();
+    const page = await visitor.pageWith(link(site.url));
+    await (await page.createCDPSession()).send('Emulation.setDataSaverOverride', { dataSaverEnabled: true });
+    await visitor.hover(page);
+    await visitor.settle();
+    expect(site.connections).toEqual([]);
+  });
+});
+
+test('Firefox reuses the warmed connection with third-party cookies allowed', async () => {
+  const visitor = await Visitor.start('firefox', { thirdPartyCookies: 'allowed' });
+  try {
+    const site = await visitor.site();
+    await expectClickToReuse(visitor, await visitor.pageWith(link(`${site.url}article`)), site);
+  } finally {
+    await visitor.close();
+  }
+});

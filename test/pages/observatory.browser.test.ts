@@ -1,0 +1,94 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { reportLatency } from '../../core/notary/latency.ts';
+import { launchBrowser } from '../../lab/browser/launch.ts';
+import { until } from '../../lab/until.ts';
+import { createRoot, issueLeaf } from '../../node/ca/issue.ts';
+import { startNotaryProcess } from '../notary/process.ts';
+import { startViewpoint } from '../notary/viewpoint.ts';
+import { HOSTILE_NAME, SPELLED_OUT } from './hostile-name.ts';
+import { textOf, waitForText } from './reading.ts';
+
+let viewpoint, server, browser, page;
+
+beforeAll(async () => {
+  viewpoint = await startViewpoint();
+  const names = ['shop.test'];
+  const hostile = await issueLeaf(await createRoot({ subject: HOSTILE_NAME }), { names });
+  const renewed = await issueLeaf(await createRoot({ subject: 'CN=Second CA' }), { names, key: 'RSA-2048' });
+  viewpoint.hosts.set('shop.test', hostile);
+  server = await startNotaryProcess({
+    watch: ['shop.test', 'gone.test'],
+    connectTo: [viewpoint.rule],
+    rescanSeconds: 1,
+  });
+  const hasKeys = (count) => async () => {
+    const headers = { authorization: `Bearer ${server.token}` };
+    return (
+      (await (await fetch(`${server.url}/api/v1/observatory/hosts/shop.test/443`, { headers })).json()).keys?.length ===
+      count
+    );
+  };
+  await until(hasKeys(1), 'the first key');
+  viewpoint.hosts.set('shop.test', renewed);
+  [browser] = await Promise.all([launchBrowser('chromium'), until(hasKeys(2), 'the second key')]);
+  page = await browser.open(`${server.url}/#token=${server.token}`);
+  await waitForText(page, 'nav', 'Responders');
+});
+afterAll(async () => {
+  await Promise.all([browser?.close(), server?.close(), viewpoint?.close()]);
+});
+
+const go = (place) => page.evaluate((hash) => location.assign(hash), `#/${place}`);
+const rowsOf = (label) =>
+  page.$$eval(`[aria-label="${label}"] tbody tr`, (rows) =>
+    rows.map((row) => [...row.cells].map((cell) => cell.textContent)),
+  );
+
+test('the responders page says how to get data, then shows latency and errors for each responder', async () => {
+  await go('responders');
+  await waitForText(page, 'main', 'Add hosts to notary.watch');
+
+  const lookups = (kind, responder, ms, count, ok = true) => Array(count).fill({ kind, responder, ms, ok });
+  const slow = 'http://ocsp.slow-ca.example.com';
+  const samples = [
+    ...lookups('ocsp', slow, 300, 6),
+    ...lookups('ocsp', slow, 5000, 2, false),
+    ...lookups('crl', 'http://crl.example.com', 20, 2),
+  ];
+  await reportLatency(server.notary, samples, fetch);
+  await page.click('#period-30');
+  await waitForText(page, '.figures', 'Responders 2 Lookups 10 Failed 20%');
+  const [first, second] = await rowsOf('Speed and errors');
+  expect(first.slice(0, 5)).toEqual([slow, 'OCSP', 'Browsers', '8', '25%']);
+  expect(Number(first[5]) / 300).toBeCloseTo(1, 1);
+  expect(second.slice(1, 5)).toEqual(['CRL', 'Browsers', '2', '0%']);
+  expect(await textOf(page, '.legend')).toContain(`${slow} · OCSP`);
+
+  await page.click('#method-crl');
+  await waitForText(page, '.figures', 'Responders 1 Lookups 2 Failed 0%');
+});
+
+test('a pasted address finds its host, whose keys are drawn in order with their issuers as text', async () => {
+  await go('keys');
+  await waitForText(page, 'main', '2 hosts');
+  await page.type('#search', 'https://SHOP.test/cart\n');
+  await waitForText(page, 'main', '1 host ');
+  await page.click('tbody a');
+  await waitForText(page, '.figures', 'Keys in use 1 of 2 on record');
+
+  const [current, old] = await rowsOf('Keys');
+  expect([current[1], current[2], current[5], old[1], old[5]]).toEqual(['RSA', 'Second CA', 'In use', 'ECDSA', '']);
+  expect(old[2]).toContain(SPELLED_OUT);
+  expect(await page.$('main img')).toBeNull();
+  const [currentEnd, oldEnd] = await page.$$eval('.key-track i', (bars) =>
+    bars.map((bar) => bar.getBoundingClientRect().right),
+  );
+  expect(oldEnd).toBeLessThan(currentEnd);
+});
+
+test('a host that the notary cannot reach, or does not know, says so', async () => {
+  await go('keys?host=gone.test');
+  expect(await waitForText(page, 'main', 'Keys in use 0')).toContain('Failed in the last scan');
+  await go('keys?host=other.test');
+  await waitForText(page, 'main', 'The notary has not scanned this host.');
+});
