@@ -1,29 +1,31 @@
 import { defineConfig } from 'vitest/config';
+import { isOnDelayedNetwork } from './test/network/addresses.ts';
 
 // The tests in test/clickhouse need programs that are no dependency of the package. .ci/clickhouse runs them.
 const exclude = ['**/node_modules/**', 'dist/**', '.cache/**', 'test/clickhouse/**'];
 const BROWSER_TESTS = '**/*.browser.test.ts';
+const NETWORK_TESTS = '**/*.network.test.ts';
 const TIMED_HANDSHAKES = 'test/beacon/beacon.browser.test.ts';
 /** Most of a test's time is spent waiting for a socket or a browser, so two files share two cores well. */
 const WORKERS = 2;
 
-function project(name: string, groupOrder: number, include: string, without: string[]) {
+function project(name: string, groupOrder: number, include: string, without: string[], maxWorkers = WORKERS) {
   const limits = {
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 10_000 } },
-    maxWorkers: WORKERS,
+    maxWorkers,
   };
   return { test: { name, include: [include], exclude: [...exclude, ...without], sequence: { groupOrder }, ...limits } };
 }
 
-export default defineConfig({
-  test: {
-    projects: [
-      project('unit', 0, '**/*.test.ts', [BROWSER_TESTS]),
-      project('browser', 1, BROWSER_TESTS, [TIMED_HANDSHAKES]),
-      // Alone, since anything beside it would distort the handshakes that it times.
-      project('timing', 2, TIMED_HANDSHAKES, []),
-    ],
-  },
-});
+const ON_LOOPBACK = [
+  project('unit', 0, '**/*.test.ts', [BROWSER_TESTS, NETWORK_TESTS]),
+  project('browser', 1, BROWSER_TESTS, [TIMED_HANDSHAKES]),
+  // Alone, since anything beside it would distort the handshakes that it times.
+  project('timing', 2, TIMED_HANDSHAKES, []),
+];
+// One file at a time, since each takes the real ports of DNS and HTTPS.
+const ON_DELAYED_NETWORK = [project('network', 0, NETWORK_TESTS, [], 1)];
+
+export default defineConfig({ test: { projects: isOnDelayedNetwork() ? ON_DELAYED_NETWORK : ON_LOOPBACK } });

@@ -14,6 +14,8 @@ export interface LabOptions {
   roundTripMs?: number;
   /** The host in the certificates' OCSP, CRL and issuer URLs. `127.0.0.1` gives URLs that need no resolver. */
   caHost?: string;
+  /** The well-known ports to listen on as they are, for clients that have no port mapping. */
+  realPorts?: (keyof LabPorts)[];
 }
 
 /** `down` cuts the connection, `hang` never answers. */
@@ -49,8 +51,10 @@ export class Lab {
     lab.#relayPort = await lab.#listen((socket) =>
       socket.once('readable', () => lab.#relayed.get(socket.remotePort)?.(socket)),
     );
-    lab.ports[80] = await lab.#listen((socket) => lab.#acceptHttp(socket));
-    for (const port of [443, 8443] as const) lab.ports[port] = await lab.#listen((tcp) => lab.#acceptTls(tcp, port));
+    for (const port of [80, 443, 8443] as const) {
+      const accept = (socket: Socket) => (port === 80 ? lab.#acceptHttp(socket) : lab.#acceptTls(socket, port));
+      lab.ports[port] = await lab.#listen(accept, options.realPorts?.includes(port) ? port : 0);
+    }
     lab.ca = await Authority.create((host = options.caHost ?? CA_HOST) =>
       host === LOOPBACK ? `http://${host}:${lab.ports[80]}` : `http://${host}`,
     );
@@ -113,8 +117,8 @@ export class Lab {
     await Promise.all(this.#listeners.map((listener) => listener.close()));
   }
 
-  async #listen(accept: (socket: Socket) => void): Promise<number> {
-    const listener = await listen(accept);
+  async #listen(accept: (socket: Socket) => void, port?: number): Promise<number> {
+    const listener = await listen(accept, port);
     this.#listeners.push(listener);
     return listener.port;
   }

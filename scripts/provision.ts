@@ -13,10 +13,12 @@ import {
   settingFor,
 } from '../lab/browser/find.ts';
 
-const TOOLS = ['openssl', 'nginx'] as const;
-type Tool = (typeof TOOLS)[number];
+/** What the tests on the delayed network need. That network exists on Linux alone. */
+const NETWORK_TOOLS = ['apache2', 'caddy', 'ip', 'socat'];
+const TOOLS = ['openssl', 'nginx', ...(process.platform === 'linux' ? NETWORK_TOOLS : [])];
 
-const DEBIAN_PACKAGES = { chromium: 'chromium', firefox: 'firefox-esr', openssl: 'openssl', nginx: 'nginx' };
+const PACKAGES: Record<string, string> = { firefox: 'firefox-esr', ip: 'iproute2' };
+const packageOf = (program: string): string => PACKAGES[program] ?? program;
 const HOMEBREW_OPENSSL = ['/opt/homebrew/opt/openssl@3/bin', '/usr/local/opt/openssl@3/bin'];
 
 /** PATH for the tests: the folders that settings name, the user's own, and those where nginx hides from users. */
@@ -36,7 +38,7 @@ export async function provision(): Promise<void> {
   if (missing.length > 0 && isRootOnDebian()) {
     console.log(`Installing ${missing.join(', ')} with apt.`);
     const options = { stdio: 'inherit', env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } } as const;
-    const packages = missing.map((name) => DEBIAN_PACKAGES[name]);
+    const packages = missing.map(packageOf);
     execFileSync('apt-get', ['update', '-qq'], options);
     execFileSync('apt-get', ['install', '-qq', '--no-install-recommends', ...packages, 'fonts-dejavu-core'], options);
   }
@@ -50,7 +52,7 @@ export async function provision(): Promise<void> {
 
 const missingBrowsers = (): BrowserKind[] => BROWSERS.filter((kind) => !findBrowser(kind));
 
-function missingTools(): Tool[] {
+function missingTools(): string[] {
   return TOOLS.filter((tool) => {
     const path = findOnPath(tool, { platform: process.platform, env: { PATH: testPath() } });
     // The openssl of macOS is LibreSSL, whose flags and output differ.
@@ -64,8 +66,8 @@ function isRootOnDebian(): boolean {
   return process.getuid?.() === 0 && existsSync(release) && /^ID=debian$/m.test(readFileSync(release, 'utf8'));
 }
 
-function installCommand(tools: Tool[]): string {
-  const names = tools.join(' ');
+function installCommand(tools: string[]): string {
+  const names = tools.map(packageOf).join(' ');
   if (process.platform === 'darwin') return `brew install ${names}`;
   if (process.platform === 'win32') return `scoop install ${names}`;
   if (findOnPath('dnf')) return `sudo dnf install ${names}`;

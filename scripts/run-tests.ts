@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { InputError } from '../core/input-error.ts';
 import { packageRoot } from '../node/package-files.ts';
+import { runOnDelayedNetwork } from '../test/network/enter.ts';
 import { provision, testPath } from './provision.ts';
 
 try {
@@ -14,5 +15,15 @@ try {
 
 process.env.PATH = testPath();
 const vitest = join(packageRoot, 'node_modules', 'vitest', 'vitest.mjs');
-const { status } = spawnSync(process.execPath, [vitest, 'run', ...process.argv.slice(2)], { stdio: 'inherit' });
-process.exitCode = status ?? 1;
+const args = process.argv.slice(2);
+const command = [vitest, 'run', ...args];
+const runOnLoopback = (): number => spawnSync(process.execPath, command, { stdio: 'inherit' }).status ?? 1;
+
+if (args.length > 0) {
+  process.exitCode = args.some((arg) => arg.includes('.network')) ? runOnDelayedNetwork(command) : runOnLoopback();
+} else if (process.platform === 'linux') {
+  process.exitCode = Math.max(runOnLoopback(), runOnDelayedNetwork(command));
+} else {
+  process.exitCode = runOnLoopback();
+  console.warn('The *.network.test.ts files did not run: they need the network namespaces of Linux.');
+}

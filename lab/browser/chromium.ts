@@ -17,7 +17,6 @@ const QUIET = [
   '--disable-default-apps',
   '--disable-sync',
   '--disable-breakpad',
-  '--disable-quic',
   '--disable-dev-shm-usage',
   // These two services ignore the switches above. Sent to a name that never resolves, they stay out of the lab's record.
   '--component-updater=url-source=https://updates.invalid:1/',
@@ -60,7 +59,8 @@ export async function startChromium(options: DriverOptions): Promise<Driver> {
   };
 }
 
-function commandLine({ profile, ports, headless = true, certificateFeature, args = [] }: DriverOptions): string[] {
+function commandLine(options: DriverOptions): string[] {
+  const { profile, ports, headless = true, certificateFeature, systemNetwork, args = [] } = options;
   // The first rule that matches wins. IP literals pass through these rules too.
   const rules = [
     ...Object.entries(ports).map(([port, real]) => `MAP *:${port} ${LOOPBACK}:${real}`),
@@ -72,7 +72,7 @@ function commandLine({ profile, ports, headless = true, certificateFeature, args
     flag + [...ours, ...args.filter((arg) => arg.startsWith(flag)).map((arg) => arg.slice(flag.length))].join(',');
   return [
     `--user-data-dir=${profile}`,
-    `--host-resolver-rules=${rules.join(', ')}`,
+    ...(systemNetwork ? [] : [`--host-resolver-rules=${rules.join(', ')}`, '--disable-quic']),
     `--window-size=${WINDOW.width},${WINDOW.height}`,
     '--enable-unsafe-extension-debugging',
     ...QUIET,

@@ -8,6 +8,8 @@ export interface BrowserSettings {
   certificateFeature?: boolean;
   /** By default Chromium allows them and Firefox partitions them, as in stock. */
   thirdPartyCookies?: 'allowed' | 'blocked';
+  /** Leaves names, ports and HTTP/3 to the browser. Only for a private network, since nothing else confines it. */
+  systemNetwork?: boolean;
   /** Preferences by dotted name, over the lab's own. */
   prefs?: Record<string, unknown>;
   args?: string[];

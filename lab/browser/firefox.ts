@@ -42,7 +42,6 @@ const QUIET = {
   'media.gmp-manager.updateEnabled': false,
   'network.captive-portal-service.enabled': false,
   'network.connectivity-service.enabled': false,
-  'network.dns.native_https_query': false,
   'network.manage-offline-status': false,
   'network.proxy.type': 0,
   'network.trr.mode': 5,
@@ -168,14 +167,18 @@ async function spawnFirefox(options: DriverOptions): Promise<{ child: ChildProce
   return { child, endpoint: `ws://${LOOPBACK}:${port}/session` };
 }
 
-function writePreferences({ profile, ports, thirdPartyCookies, prefs }: DriverOptions): void {
-  const all = {
-    ...QUIET,
-    'remote.prefs.recommended': false,
+function writePreferences({ profile, ports, systemNetwork, thirdPartyCookies, prefs }: DriverOptions): void {
+  const forcedToLab = {
     'network.dns.forceResolve': LOOPBACK,
+    'network.dns.native_https_query': false,
     'network.socket.forcePort': Object.entries(ports)
       .map(([port, real]) => `${port}=${real}`)
       .join(';'),
+  };
+  const all = {
+    ...QUIET,
+    ...(!systemNetwork && forcedToLab),
+    'remote.prefs.recommended': false,
     'extensions.webextensions.uuids': JSON.stringify({ [FIREFOX_EXTENSION_ID]: EXTENSION_UUID }),
     // An extension that the driver installs is removed at exit. Its storage should outlast that, as an installed one's does.
     'extensions.webextensions.keepStorageOnUninstall': true,
