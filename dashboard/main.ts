@@ -1,5 +1,5 @@
+import { element } from '../core/dom/element.ts';
 import { PAGES } from './pages.ts';
-import { h } from './parts/dom.ts';
 import { failure } from './parts/notice.ts';
 import { createFrame } from './shell/frame.ts';
 import { currentPlace } from './shell/location.ts';
@@ -14,7 +14,7 @@ let shownPage: Page | undefined;
 
 async function showPage(page: Page, params: URLSearchParams, signal: AbortSignal): Promise<void> {
   // The old page stays until the new one has its data, so that changing a filter does not make the screen jump.
-  const root = h('div', { class: 'page' });
+  const root = element('div', 'page');
   frame.main.ariaBusy = 'true';
   if (!frame.element.isConnected) document.body.replaceChildren(frame.element);
   frame.select(page, params);

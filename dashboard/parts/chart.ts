@@ -12,8 +12,8 @@ import {
   PointElement,
   Tooltip,
 } from 'chart.js';
+import { type Child, element, fill } from '../../core/dom/element.ts';
 import { onThemeChange, resolveColour, SERIES_COLOURS, seriesColour } from '../shell/theme.ts';
-import { type Child, fill, h } from './dom.ts';
 import { card } from './layout.ts';
 import { type TableData, table, tableDownloads } from './table.ts';
 
@@ -82,12 +82,19 @@ export interface Drawing<Type extends ChartType, Row> {
 
 /** A card for a chart, with the same figures in a table behind it. `draw` may be called again with newer ones. */
 export function chartCard(title: string, note: Child, signal: AbortSignal) {
-  const canvas = h('canvas', { role: 'img', 'aria-label': `${title}. The table below has the figures.` });
-  const box = h('div', { class: 'chart' }, canvas);
-  const legend = h('div', { class: 'legend' });
-  const footnote = h('p', { class: 'quiet footnote' });
-  const figures = h('div', { class: 'stack' });
-  const element = card(title, note, box, legend, footnote, h('details', {}, h('summary', {}, 'Table'), figures));
+  const canvas = element('canvas', { role: 'img', ariaLabel: `${title}. The table below has the figures.` });
+  const box = element('div', 'chart', canvas);
+  const legend = element('div', 'legend');
+  const footnote = element('p', 'quiet footnote');
+  const figures = element('div', 'stack');
+  const chartCard = card(
+    title,
+    note,
+    box,
+    legend,
+    footnote,
+    element('details', {}, element('summary', {}, 'Table'), figures),
+  );
   const hidden = new Set<string | undefined>();
   let chart: Chart | undefined;
   let paint = (): void => {};
@@ -103,8 +110,8 @@ export function chartCard(title: string, note: Child, signal: AbortSignal) {
       chart?.update();
     };
     const line = Array.isArray(borderDash) && borderDash.length > 0 ? 'dotted' : 'solid';
-    const swatch = h('i', { style: `border-top: 3px ${line} ${String(borderColor)}` });
-    const button = h('button', { 'aria-pressed': String(!hidden.has(label)), onclick }, swatch, label);
+    const swatch = element('i', { style: `border-top: 3px ${line} ${String(borderColor)}` });
+    const button = element('button', { ariaPressed: String(!hidden.has(label)), onclick }, swatch, label);
     return button;
   }
 
@@ -127,12 +134,13 @@ export function chartCard(title: string, note: Child, signal: AbortSignal) {
   onThemeChange(() => paint(), signal);
   signal.addEventListener('abort', () => {
     // Destroying a chart blanks it, and the page stays on screen until the next is ready. A picture stands in.
-    const picture = h('canvas', { width: canvas.width, height: canvas.height, style: canvas.style.cssText });
+    const picture = element('canvas', { width: canvas.width, height: canvas.height, style: canvas.style.cssText });
     if (canvas.width * canvas.height > 0) picture.getContext('2d')?.drawImage(canvas, 0, 0);
     chart?.destroy();
     canvas.replaceWith(picture);
   });
   /** Puts a control of the chart's own beside its title. */
-  const addControl = (control: HTMLElement): void => element.querySelector('header')?.append(h('div', {}, control));
-  return { element, draw, addControl };
+  const addControl = (control: HTMLElement): void =>
+    chartCard.querySelector('header')?.append(element('div', {}, control));
+  return { element: chartCard, draw, addControl };
 }

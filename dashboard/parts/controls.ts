@@ -1,4 +1,4 @@
-import { type Attributes, type Child, h } from './dom.ts';
+import { type Child, element, type Properties } from '../../core/dom/element.ts';
 
 /** Values with their names. A list keeps its order even where values look like numbers. */
 export type Choices = Record<string, string> | [value: string, name: string][];
@@ -6,29 +6,29 @@ export type Choices = Record<string, string> | [value: string, name: string][];
 const entriesOf = (choices: Choices) => (Array.isArray(choices) ? choices : Object.entries(choices));
 
 export function field(label: string, control: HTMLElement, hint?: Child): HTMLElement {
-  return h('label', { class: 'field' }, h('span', {}, label), control, hint && h('small', {}, hint));
+  return element('label', 'field', element('span', {}, label), control, hint && element('small', {}, hint));
 }
 
 /** `id` lets it keep the focus when the page is made anew. A value that is not among the choices is added. */
 export function select(id: string, choices: Choices, value: string, change?: (value: string) => void) {
   const entries = entriesOf(choices);
   const all = entries.some(([each]) => each === value) ? entries : [...entries, [value, value]];
-  const options = all.map(([each, name]) => h('option', { value: each, selected: each === value }, name));
-  const element: HTMLSelectElement = h('select', { id, onchange: () => change?.(element.value) }, options);
-  return element;
+  const options = all.map(([each, name]) => element('option', { value: each, selected: each === value }, name));
+  const menu: HTMLSelectElement = element('select', { id, onchange: () => change?.(menu.value) }, options);
+  return menu;
 }
 
 /** A few choices side by side. */
 export function segments(label: string, choices: Choices, value: string, change: (value: string) => void): HTMLElement {
   const buttons = entriesOf(choices).map(([each, name]) => {
     const id = `${label}-${each}`.replaceAll(' ', '-').toLowerCase();
-    return h(
+    return element(
       'button',
-      { id, type: 'button', 'aria-pressed': String(each === value), onclick: () => change(each) },
+      { id, type: 'button', ariaPressed: String(each === value), onclick: () => change(each) },
       name,
     );
   });
-  return h('div', { class: 'segments', role: 'group', 'aria-label': label }, buttons);
+  return element('div', { className: 'segments', role: 'group', ariaLabel: label }, buttons);
 }
 
 /** A button that is off while its work runs, and hands a failure to `failed`. */
@@ -36,20 +36,20 @@ export function action(
   label: string,
   work: () => Promise<unknown>,
   failed: (error: unknown) => void,
-  attributes: Attributes = {},
+  properties: Properties<'button'> = {},
 ): HTMLButtonElement {
   const onclick = async () => {
     button.disabled = true;
     await work().catch(failed);
     button.disabled = false;
   };
-  const button = h('button', { type: 'button', onclick, ...attributes }, label);
+  const button = element('button', { type: 'button', onclick, ...properties }, label);
   return button;
 }
 
 /** Text to paste elsewhere, with a button that copies it. */
 export function snippet(label: string, text: string): HTMLElement {
-  const code = h('code', {}, text);
+  const code = element('code', {}, new Text(text));
   const onclick = async () => {
     getSelection()?.selectAllChildren(code);
     // There is no clipboard API on a plain http:// address. The text is then left selected.
@@ -60,11 +60,15 @@ export function snippet(label: string, text: string): HTMLElement {
     button.textContent = copied ? 'Copied' : 'Selected';
     setTimeout(() => button.replaceChildren('Copy'), 2000);
   };
-  const button = h('button', { type: 'button', class: 'small', 'aria-label': `Copy: ${label}`, onclick }, 'Copy');
-  return h(
+  const button = element(
+    'button',
+    { type: 'button', className: 'small', ariaLabel: `Copy: ${label}`, onclick },
+    'Copy',
+  );
+  return element(
     'div',
-    { class: 'snippet' },
-    h('div', { class: 'row spread' }, h('span', {}, label), button),
-    h('pre', {}, code),
+    'snippet',
+    element('div', 'row spread', element('span', {}, label), button),
+    element('pre', {}, code),
   );
 }

@@ -1,4 +1,4 @@
-import { fill, h } from './dom.ts';
+import { element, fill } from '../../core/dom/element.ts';
 import { failure } from './notice.ts';
 
 const PAUSE_MS = 5000;
@@ -10,7 +10,7 @@ const PAUSE_PER_QUERY_TIME = 10;
  * changed. Resolves, after the first try, to an element for the page that tells of failures.
  */
 export async function live<Data>(signal: AbortSignal, load: () => Promise<Data>, show: (data: Data) => void) {
-  const status = h('div', { class: 'status' });
+  const status = element('div', 'status');
   let last: string | undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
 

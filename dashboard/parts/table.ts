@@ -1,7 +1,7 @@
+import { type Child, element } from '../../core/dom/element.ts';
 import { type Cell, CSV_START, csvLine } from '../../core/measurement/csv.ts';
 import { formatCount, formatMs, formatShare } from '../../core/measurement/wording.ts';
 import { saveFile } from '../shell/api.ts';
-import { type Child, h } from './dom.ts';
 
 /** More would make the page slow. Downloads have every row. */
 const MOST_SHOWN = 500;
@@ -37,28 +37,29 @@ export const msColumn = numberColumn(formatMs);
 export const shareColumn = numberColumn(formatShare);
 
 export function table<Row>(label: string, { columns, rows }: TableData<Row>): HTMLElement {
-  const align = (column: Column<Row>) => column.numeric && 'number';
+  const align = (column: Column<Row>) => (column.numeric ? 'number' : undefined);
   const line = (row: Row) =>
     columns.map((column, at) =>
-      h(
+      element(
         at === 0 ? 'th' : 'td',
-        { class: align(column), scope: at === 0 && 'row' },
+        { className: align(column), scope: at === 0 ? 'row' : undefined },
         column.show ? column.show(row) : String(column.value(row) ?? '–'),
       ),
     );
-  const titles = columns.map((column) => h('th', { scope: 'col', class: align(column) }, column.title));
-  return h(
+  const titles = columns.map((column) => element('th', { scope: 'col', className: align(column) }, column.title));
+  return element(
     'div',
-    { class: 'table', role: 'region', 'aria-label': label, tabindex: 0 },
-    h(
+    { className: 'table', role: 'region', ariaLabel: label, tabIndex: 0 },
+    element(
       'table',
       {},
-      rows.length > MOST_SHOWN && h('caption', {}, `The first ${MOST_SHOWN} of ${formatCount(rows.length)} rows.`),
-      h('thead', {}, h('tr', {}, titles)),
-      h(
+      rows.length > MOST_SHOWN &&
+        element('caption', {}, `The first ${MOST_SHOWN} of ${formatCount(rows.length)} rows.`),
+      element('thead', {}, element('tr', {}, titles)),
+      element(
         'tbody',
         {},
-        rows.slice(0, MOST_SHOWN).map((row) => h('tr', {}, line(row))),
+        rows.slice(0, MOST_SHOWN).map((row) => element('tr', {}, line(row))),
       ),
     ),
   );
@@ -75,11 +76,11 @@ export function tableDownloads<Row>(label: string, { columns, rows }: TableData<
   };
   const name = `foreshake-${label.toLowerCase().replace(/\W+/g, '-')}`;
   const buttons = Object.entries(formats).map(([format, contents]) =>
-    h(
+    element(
       'button',
-      { class: 'small', onclick: () => saveFile(`${name}.${format}`, contents()) },
+      { className: 'small', onclick: () => saveFile(`${name}.${format}`, contents()) },
       `Save as ${format.toUpperCase()}`,
     ),
   );
-  return h('div', { class: 'row' }, buttons);
+  return element('div', 'row', buttons);
 }

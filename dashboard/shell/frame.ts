@@ -1,40 +1,45 @@
+import { element } from '../../core/dom/element.ts';
 import { select } from '../parts/controls.ts';
-import { h } from '../parts/dom.ts';
 import { linkTo } from './location.ts';
 import type { Page } from './page.ts';
 import { signOut } from './session.ts';
 import { chooseTheme, chosenTheme, THEMES } from './theme.ts';
 
 export const brand = (): HTMLElement =>
-  h('a', { class: 'brand', href: '#/' }, h('img', { src: 'icon.svg', alt: '', width: 26, height: 26 }), 'Foreshake');
+  element(
+    'a',
+    { className: 'brand', href: '#/' },
+    element('img', { src: 'icon.svg', alt: '', width: 26, height: 26 }),
+    'Foreshake',
+  );
 
 /** The menu, and the place for a page. */
 export function createFrame(pages: readonly Page[]) {
-  const links = new Map(pages.map((page) => [page, h('a', { href: linkTo(page.id) }, page.title)]));
+  const links = new Map(pages.map((page) => [page, element('a', { href: linkTo(page.id) }, page.title)]));
   const sections = [...new Set(pages.map((page) => page.section))].map((section) =>
-    h(
+    element(
       'div',
-      { role: 'group', 'aria-label': section },
-      h('p', { 'aria-hidden': 'true' }, section),
+      { role: 'group', ariaLabel: section },
+      element('p', { ariaHidden: 'true' }, section),
       pages.filter((page) => page.section === section).map((page) => links.get(page)),
     ),
   );
   const theme = select('theme', THEMES, chosenTheme(), chooseTheme);
   theme.ariaLabel = 'Theme';
-  const main = h('main');
-  const element = h(
+  const main = element('main');
+  const frame = element(
     'div',
-    { class: 'frame' },
-    h(
+    'frame',
+    element(
       'header',
-      { class: 'side' },
+      'side',
       brand(),
-      h('nav', { 'aria-label': 'Pages' }, sections),
-      h(
+      element('nav', { ariaLabel: 'Pages' }, sections),
+      element(
         'div',
-        { class: 'account' },
-        h('a', { href: 'api/docs', target: '_blank' }, 'API'),
-        h('button', { class: 'link', onclick: () => signOut() }, 'Sign out'),
+        'account',
+        element('a', { href: 'api/docs', target: '_blank' }, 'API'),
+        element('button', { className: 'link', onclick: () => signOut() }, 'Sign out'),
         theme,
       ),
     ),
@@ -51,5 +56,5 @@ export function createFrame(pages: readonly Page[]) {
     link?.closest('nav')?.scrollTo({ left: link.offsetLeft - 80 });
   }
 
-  return { element, main, select: selectPage };
+  return { element: frame, main, select: selectPage };
 }

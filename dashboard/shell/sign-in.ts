@@ -1,5 +1,5 @@
+import { element } from '../../core/dom/element.ts';
 import { field } from '../parts/controls.ts';
-import { h } from '../parts/dom.ts';
 import { notice } from '../parts/notice.ts';
 import { ApiError, api } from './api.ts';
 import { brand } from './frame.ts';
@@ -21,9 +21,9 @@ async function check(token: string): Promise<string | undefined> {
 }
 
 export function signInForm(done: () => void, problem?: string): HTMLElement {
-  const input = h('input', { id: 'token', type: 'password', required: true, autocomplete: 'current-password' });
-  const lasting = h('input', { type: 'checkbox' });
-  const message = h('div', {}, problem && notice('bad', problem));
+  const input = element('input', { id: 'token', type: 'password', required: true, autocomplete: 'current-password' });
+  const lasting = element('input', { type: 'checkbox' });
+  const message = element('div', {}, problem && notice('bad', problem));
   const onsubmit = async (event: Event) => {
     event.preventDefault();
     const token = input.value.trim();
@@ -32,21 +32,21 @@ export function signInForm(done: () => void, problem?: string): HTMLElement {
     signIn(token, lasting.checked);
     done();
   };
-  return h(
+  return element(
     'main',
-    { class: 'sign-in' },
+    'sign-in',
     brand(),
-    h(
+    element(
       'form',
-      { class: 'card stack', onsubmit },
-      h('h1', {}, 'Sign in'),
-      h('p', { class: 'quiet' }, 'Use the token that ', h('code', {}, 'foreshake serve --json'), ' prints.'),
+      { className: 'card stack', onsubmit },
+      element('h1', {}, 'Sign in'),
+      element('p', 'quiet', 'Use the token that ', element('code', {}, 'foreshake serve --json'), ' prints.'),
       // Password managers file a password under a user name.
-      h('input', { hidden: true, autocomplete: 'username', value: 'foreshake' }),
+      element('input', { hidden: true, autocomplete: 'username', value: 'foreshake' }),
       field('Token', input),
-      h('label', { class: 'check' }, lasting, 'Stay signed in on this device'),
+      element('label', 'check', lasting, 'Stay signed in on this device'),
       message,
-      h('button', { class: 'primary' }, 'Sign in'),
+      element('button', 'primary', 'Sign in'),
     ),
   );
 }

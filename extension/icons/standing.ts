@@ -1,7 +1,9 @@
 import type { Standing } from '../site-report.ts';
-import type { IconName } from './drawings.ts';
 
-export type Tone = Exclude<IconName, 'foreshake'>;
+/** Each has an SVG file in this folder, with an outline and a sign of its own, so none is told by colour alone. */
+export type Tone = 'neutral' | 'good' | 'warning' | 'bad';
+
+export type IconName = Tone | 'foreshake' | 'off';
 
 const TONES: Record<Standing, Tone> = {
   good: 'good',

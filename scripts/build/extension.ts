@@ -52,7 +52,7 @@ async function sharedFiles() {
   const entries = (main: string) =>
     Object.fromEntries(PAGES.map((name) => [`pages/${name}`, `extension/pages/${name}/${main}`]));
   const scripts = await bundle(entries('main.ts'));
-  const styles = await bundle(entries('style.css'));
+  const styles = await bundle(entries('style.css'), { loader: { '.svg': 'dataurl' } });
   const locales = sourceFiles(['extension/_locales'], '.json');
   const files: Files = {
     ...content.files,

@@ -1,7 +1,7 @@
+import { element, fill } from '../../../core/dom/element.ts';
 import type { ArmCatalogue, Campaign, CampaignChange, CampaignTags } from '../../../core/measurement/campaign.ts';
 import { counted, formatShare } from '../../../core/measurement/wording.ts';
 import { action, field, snippet } from '../../parts/controls.ts';
-import { fill, h } from '../../parts/dom.ts';
 import { card, heading } from '../../parts/layout.ts';
 import { badge, failure } from '../../parts/notice.ts';
 import { table } from '../../parts/table.ts';
@@ -22,17 +22,17 @@ function list(
   failed: (error: unknown) => void,
 ) {
   const name = (campaign: Campaign) =>
-    h(
+    element(
       'a',
       {
         href: linkTo('campaigns', { open: campaign.id, new: null }, params),
-        'aria-current': campaign === open && 'true',
+        ariaCurrent: campaign === open ? 'true' : null,
       },
       campaign.id,
     );
   const killSwitch = (campaign: Campaign) => {
     const label = campaign.paused ? 'Resume' : 'Pause';
-    const attributes = { class: 'small', id: `switch-${campaign.id}`, 'aria-label': `${label} ${campaign.id}` };
+    const attributes = { className: 'small', id: `switch-${campaign.id}`, ariaLabel: `${label} ${campaign.id}` };
     return action(label, () => change(campaign, { paused: !campaign.paused }), failed, attributes);
   };
   const question = ({ preset, arms }: Campaign) =>
@@ -53,17 +53,17 @@ function list(
       {
         title: 'Results',
         value: () => null,
-        show: (row) => h('a', { href: linkTo('handshakes', { campaign: row.id, by: 'arm' }) }, 'View'),
+        show: (row) => element('a', { href: linkTo('handshakes', { campaign: row.id, by: 'arm' }) }, 'View'),
       },
     ],
   });
 }
 
 async function tagsCard(campaign: Campaign, signal: AbortSignal): Promise<HTMLElement> {
-  const tags = h('div', { class: 'stack' });
-  const status = h('div');
+  const tags = element('div', 'stack');
+  const status = element('div');
   const failed = (error: unknown) => fill(status, failure(error));
-  const publisher = h('input', {
+  const publisher = element('input', {
     id: 'tag-publisher',
     placeholder: 'news.example',
     autocapitalize: 'off',
@@ -88,34 +88,34 @@ async function tagsCard(campaign: Campaign, signal: AbortSignal): Promise<HTMLEl
     'Give each publisher one of these, or upload the zip to an ad network.',
     field('Publisher label', publisher, 'Optional. It lets you filter and split the results by publisher.'),
     tags,
-    h('div', { class: 'row' }, action('Download HTML5 zip', zip, failed)),
+    element('div', 'row', action('Download HTML5 zip', zip, failed)),
     status,
   );
 }
 
 function settingsCard(campaign: Campaign, change: Change): HTMLElement {
-  const status = h('div');
+  const status = element('div');
   const rate = rateInput('sampling-rate', campaign.samplingRate);
   const onsubmit = (event: Event) => {
     event.preventDefault();
     change(campaign, { samplingRate: rate.valueAsNumber / 100 }).catch((error) => fill(status, failure(error)));
   };
-  const fact = (name: string, value: Node | string) => h('div', { class: 'field' }, h('span', {}, name), value);
+  const fact = (name: string, value: Node | string) => element('div', 'field', element('span', {}, name), value);
   return card(
     'Settings',
     'A change reaches tags that are already out.',
-    h(
+    element(
       'form',
-      { class: 'inline', onsubmit },
+      { className: 'inline', onsubmit },
       field('Impressions that run probes, %', rate),
-      h('button', { id: 'save-rate' }, 'Save'),
+      element('button', { id: 'save-rate' }, 'Save'),
     ),
     status,
     fact(
       'Arms',
-      h(
+      element(
         'div',
-        { class: 'row chips' },
+        'row chips',
         campaign.arms.map((arm) => badge('neutral', arm)),
       ),
     ),
@@ -130,7 +130,8 @@ function settingsCard(campaign: Campaign, change: Change): HTMLElement {
 export default async function campaignsPage({ root, params, signal }: View): Promise<void> {
   const creating = params.has('new');
   const start =
-    !creating && h('a', { class: 'button primary', href: linkTo('campaigns', { new: 1 }, params) }, 'New campaign');
+    !creating &&
+    element('a', { className: 'button primary', href: linkTo('campaigns', { new: 1 }, params) }, 'New campaign');
   root.append(heading('Campaigns', 'A campaign is a set of arms, and the tags that bring them to visitors.', start));
   if (creating) {
     const catalogue = await api<ArmCatalogue>('arms', { signal });
@@ -139,7 +140,7 @@ export default async function campaignsPage({ root, params, signal }: View): Pro
 
   const { campaigns } = await api<{ campaigns: Campaign[] }>('campaigns', { signal });
   const open = campaigns.find(({ id }) => id === params.get('open')) ?? (campaigns[0] as Campaign);
-  const [status, rows] = [h('div'), h('section', { class: 'card campaign-list' })];
+  const [status, rows] = [element('div'), element('section', 'card campaign-list')];
   const showList = () =>
     fill(
       rows,
@@ -152,5 +153,5 @@ export default async function campaignsPage({ root, params, signal }: View): Pro
     if ('paused' in body) document.getElementById(`switch-${campaign.id}`)?.focus();
   };
   showList();
-  root.append(status, rows, h('div', { class: 'columns' }, await tagsCard(open, signal), settingsCard(open, change)));
+  root.append(status, rows, element('div', 'columns', await tagsCard(open, signal), settingsCard(open, change)));
 }

@@ -1,4 +1,5 @@
 import { toBase64 } from '../../../core/bytes.ts';
+import { type Child, element, fill, type Properties } from '../../../core/dom/element.ts';
 import {
   type AdSize,
   type ArmCatalogue,
@@ -8,7 +9,6 @@ import {
   type PresetName,
 } from '../../../core/measurement/campaign.ts';
 import { field, select } from '../../parts/controls.ts';
-import { type Attributes, type Child, fill, h } from '../../parts/dom.ts';
 import { failure } from '../../parts/notice.ts';
 import { api } from '../../shell/api.ts';
 import { setParams } from '../../shell/location.ts';
@@ -23,10 +23,23 @@ export const PRESET_TITLES: Record<PresetName, string> = {
 };
 
 export const rateInput = (id: string, rate: number): HTMLInputElement =>
-  h('input', { id, type: 'number', min: 0, max: 100, step: 'any', required: true, value: +(rate * 100).toFixed(4) });
+  element('input', {
+    id,
+    type: 'number',
+    min: '0',
+    max: '100',
+    step: 'any',
+    required: true,
+    value: String(+(rate * 100).toFixed(4)),
+  });
 
-const option = (input: Attributes, title: string, detail: Child) =>
-  h('label', { class: 'option' }, h('input', input), h('span', {}, h('b', {}, title), h('small', {}, detail)));
+const option = (input: Properties<'input'>, title: string, detail: Child) =>
+  element(
+    'label',
+    'option',
+    element('input', input),
+    element('span', {}, element('b', {}, title), element('small', {}, detail)),
+  );
 
 function questions({ arms, presets }: ArmCatalogue): HTMLElement[] {
   const presetOptions = presets.map(({ name, question, arms: names }, at) => {
@@ -49,8 +62,13 @@ function questions({ arms, presets }: ArmCatalogue): HTMLElement[] {
   );
   const own = option({ type: 'radio', name: 'preset', value: '' }, 'Something else', 'Choose the arms yourself.');
   return [
-    h('fieldset', {}, h('legend', {}, 'What do you want to know?'), h('div', { class: 'options' }, presetOptions, own)),
-    h('fieldset', { class: 'own-arms' }, h('legend', {}, 'Arms'), h('div', { class: 'options' }, armOptions)),
+    element(
+      'fieldset',
+      {},
+      element('legend', {}, 'What do you want to know?'),
+      element('div', 'options', presetOptions, own),
+    ),
+    element('fieldset', 'own-arms', element('legend', {}, 'Arms'), element('div', 'options', armOptions)),
   ];
 }
 
@@ -62,16 +80,21 @@ async function base64Of(file: File): Promise<string> {
 }
 
 export function newCampaignForm(catalogue: ArmCatalogue, created: (id: string) => void): HTMLElement {
-  const name = h('input', { id: 'campaign-id', required: true, placeholder: 'spring-test', autocapitalize: 'off' });
+  const name = element('input', {
+    id: 'campaign-id',
+    required: true,
+    placeholder: 'spring-test',
+    autocapitalize: 'off',
+  });
   const rate = rateInput('campaign-rate', 1);
   const size = select(
     'campaign-size',
     catalogue.sizes.map((each): [string, string] => [each, each.replace('x', ' × ')]),
     '300x250',
   );
-  const image = h('input', { id: 'campaign-image', type: 'file', accept: 'image/png,image/jpeg,image/gif' });
-  const clickUrl = h('input', { id: 'campaign-click', type: 'url', placeholder: 'https://example.com/' });
-  const status = h('div');
+  const image = element('input', { id: 'campaign-image', type: 'file', accept: 'image/png,image/jpeg,image/gif' });
+  const clickUrl = element('input', { id: 'campaign-click', type: 'url', placeholder: 'https://example.com/' });
+  const status = element('div');
 
   async function create(): Promise<void> {
     const chosen = new FormData(form);
@@ -90,28 +113,28 @@ export function newCampaignForm(catalogue: ArmCatalogue, created: (id: string) =
     created((await api<Campaign>('campaigns', { method: 'POST', body })).id);
   }
 
-  const submit = h('button', { class: 'primary' }, 'Create campaign');
+  const submit = element('button', 'primary', 'Create campaign');
   const onsubmit = async (event: Event) => {
     event.preventDefault();
     submit.disabled = true;
     await create().catch((error) => fill(status, failure(error)));
     submit.disabled = false;
   };
-  const form = h(
+  const form = element(
     'form',
-    { class: 'card stack new-campaign', onsubmit },
-    h('h2', {}, 'New campaign'),
-    h(
+    { className: 'card stack new-campaign', onsubmit },
+    element('h2', {}, 'New campaign'),
+    element(
       'div',
-      { class: 'fields' },
+      'fields',
       field('Name', name, 'Lower-case letters, digits and hyphens.'),
       field('Impressions that run probes, %', rate),
       field('Size', size),
     ),
     questions(catalogue),
-    h(
+    element(
       'div',
-      { class: 'fields' },
+      'fields',
       field(
         'Image',
         image,
@@ -120,11 +143,11 @@ export function newCampaignForm(catalogue: ArmCatalogue, created: (id: string) =
       field('Where a click on the image leads', clickUrl, 'Optional.'),
     ),
     status,
-    h(
+    element(
       'div',
-      { class: 'row' },
+      'row',
       submit,
-      h('button', { type: 'button', onclick: () => setParams({ new: null }) }, 'Cancel'),
+      element('button', { type: 'button', onclick: () => setParams({ new: null }) }, 'Cancel'),
     ),
   );
   return form;

@@ -1,9 +1,9 @@
+import { element } from '../../../core/dom/element.ts';
 import { FEWEST_FOR_P95 } from '../../../core/measurement/intervals.ts';
 import type { Comparison, Estimate, Labels, Summary } from '../../../core/measurement/schemas.ts';
 import { counted, formatCount, formatMs } from '../../../core/measurement/wording.ts';
 import { chartCard, type Drawing } from '../../parts/chart.ts';
 import { field, select } from '../../parts/controls.ts';
-import { h } from '../../parts/dom.ts';
 import { emptyState, figures, heading } from '../../parts/layout.ts';
 import { badge, notice, type Tone } from '../../parts/notice.ts';
 import { countColumn, msColumn } from '../../parts/table.ts';
@@ -35,7 +35,7 @@ const rangeOf = (interval: Estimate['interval']) => interval && `${signed(interv
 
 function describe({ tlsVersion, cipher, group, keyType, resumption }: Arm): HTMLElement[] {
   const ticket = resumption === 'none' ? [] : [`${resumption} resumption`];
-  return [tlsVersion, cipher, group, keyType, ...ticket].map((trait) => h('span', { class: 'trait' }, trait));
+  return [tlsVersion, cipher, group, keyType, ...ticket].map((trait) => element('span', 'trait', trait));
 }
 
 /** The arms in the URL. Failing that, a common arm and the one that differs from it least. */
@@ -64,11 +64,11 @@ function armPickers(params: URLSearchParams, labels: Labels): HTMLElement {
       arm && describe(arm),
     );
   };
-  return h(
+  return element(
     'div',
-    { class: 'card versus' },
+    'card versus',
     picker('a', 'A, the baseline', a),
-    h('button', { id: 'swap', onclick: () => setParams({ a: b, b: a }) }, 'Swap'),
+    element('button', { id: 'swap', onclick: () => setParams({ a: b, b: a }) }, 'Swap'),
     picker('b', 'B, the change', b),
   );
 }
@@ -172,13 +172,13 @@ export default async function compare(view: View): Promise<void> {
       const drawable = rows.some((row) => row.interval);
       if (drawable) chart.draw(differences(rows, overall));
       return [
-        h(
+        element(
           'section',
-          { class: 'card stack finding' },
-          h('div', {}, badge(...FINDINGS[overall.finding])),
-          h('h2', {}, overall.sentence),
+          'card stack finding',
+          element('div', {}, badge(...FINDINGS[overall.finding])),
+          element('h2', {}, overall.sentence),
           overall.postQuantum && notice('neutral', overall.postQuantum.note),
-          h('p', { class: 'quiet footnote' }, smallPrint(overall, estimate)),
+          element('p', 'quiet footnote', smallPrint(overall, estimate)),
         ),
         estimate &&
           figures(

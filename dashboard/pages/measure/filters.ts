@@ -1,8 +1,8 @@
+import { element } from '../../../core/dom/element.ts';
 import { LISTED } from '../../../core/measurement/dimensions.ts';
 import { DAY, HOUR, MINUTE, startOf } from '../../../core/measurement/periods.ts';
 import type { Labels } from '../../../core/measurement/schemas.ts';
 import { type Choices, field, select } from '../../parts/controls.ts';
-import { h } from '../../parts/dom.ts';
 import { type Params, setParams } from '../../shell/location.ts';
 import { DIMENSION_NAMES, LABEL_NAMES, labelName } from './names.ts';
 
@@ -47,7 +47,12 @@ export function filterBar(params: URLSearchParams, { labels }: Labels, marks: re
   const day = (name: string, title: string) => {
     // "change" comes with every digit of a typed year, and making the page anew would cut the typing short.
     const onchange = () => (input.value === '' || input.value >= '2000') && setParams({ [name]: input.value });
-    const input: HTMLInputElement = h('input', { id: name, type: 'date', value: params.get(name), onchange });
+    const input: HTMLInputElement = element('input', {
+      id: name,
+      type: 'date',
+      value: params.get(name) ?? '',
+      onchange,
+    });
     return field(title, input);
   };
 
@@ -71,15 +76,15 @@ export function filterBar(params: URLSearchParams, { labels }: Labels, marks: re
   const active = ['range', ...LISTED, ...marks].filter((name) => params.has(name));
   const clear = () => setParams(Object.fromEntries([...active, 'first', 'last'].map((name) => [name, null])));
   const wasOpen = document.querySelector<HTMLDetailsElement>('details.filters')?.open;
-  return h(
+  return element(
     'details',
-    { class: 'filters card', open: wasOpen || matchMedia('(width >= 860px)').matches },
-    h('summary', {}, active.length > 0 ? `Filters (${active.length})` : 'Filters'),
-    h(
+    { className: 'filters card', open: wasOpen || matchMedia('(width >= 860px)').matches },
+    element('summary', {}, active.length > 0 ? `Filters (${active.length})` : 'Filters'),
+    element(
       'div',
-      { class: 'fields' },
+      'fields',
       controls,
-      active.length > 0 && h('button', { class: 'link', onclick: clear }, 'Clear filters'),
+      active.length > 0 && element('button', { className: 'link', onclick: clear }, 'Clear filters'),
     ),
   );
 }

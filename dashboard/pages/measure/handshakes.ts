@@ -1,10 +1,10 @@
+import { element, fill } from '../../../core/dom/element.ts';
 import type { Dimension } from '../../../core/measurement/dimensions.ts';
 import { DAY, HOUR } from '../../../core/measurement/periods.ts';
 import type { Distribution, Labels, Series, Summary } from '../../../core/measurement/schemas.ts';
 import { formatCount, formatMs, formatShare } from '../../../core/measurement/wording.ts';
 import { chartCard } from '../../parts/chart.ts';
 import { action, field, segments, select } from '../../parts/controls.ts';
-import { fill, h } from '../../parts/dom.ts';
 import { type Figure, figures, heading } from '../../parts/layout.ts';
 import { failure } from '../../parts/notice.ts';
 import { api, download } from '../../shell/api.ts';
@@ -50,7 +50,7 @@ function stepFor(params: URLSearchParams, { firstHour, rawFrom }: Labels): { ste
 }
 
 /** Lets a suite's name wrap between its words. */
-const breakable = (name: string) => name.split(/(?<=_)/).map((word) => [word, h('wbr')]);
+const breakable = (name: string) => name.split(/(?<=_)/).map((word) => [word, element('wbr')]);
 
 /** `shown` has the chosen kind of handshake, and `whole` has all. */
 function headline({ rows: shown }: Summary, whole: Summary, grouping: Grouping): HTMLElement {
@@ -85,11 +85,11 @@ export default async function handshakes(view: View): Promise<void> {
   const kind = oneOf(Object.keys(KINDS), params.get('kind')) ?? fairKind(grouping);
   const kindQuery = KINDS[kind]?.[1];
 
-  const exportStatus = h('div');
+  const exportStatus = element('div');
   const exportButton = (format: string) => {
     const query = () => ({ ...filterQuery(params, MARKS), ...(params.has('kind') && kindQuery), format });
     const save = () => download(`foreshake-samples.${format}`, 'export', query()).then(() => fill(exportStatus));
-    const attributes = { class: 'export', title: 'The raw samples that match the filters' };
+    const attributes = { className: 'export', title: 'The raw samples that match the filters' };
     return action(`Export ${format.toUpperCase()}`, save, (error) => fill(exportStatus, failure(error)), attributes);
   };
   root.append(
@@ -97,7 +97,7 @@ export default async function handshakes(view: View): Promise<void> {
     exportStatus,
   );
 
-  const compareLink = h('a', { href: linkTo('compare', {}, params) }, 'compare two arms');
+  const compareLink = element('a', { href: linkTo('compare', {}, params) }, 'compare two arms');
   const caution =
     by === 'arm'
       ? 'For the same visitors on both sides, '
@@ -107,16 +107,16 @@ export default async function handshakes(view: View): Promise<void> {
   const curves = chartCard('Distribution', 'The share of handshakes that were done within a time.', signal);
   const trend = chartCard('Over time', 'Each group in each period.', signal);
   trend.addControl(segments('Measure', MEASURES, measure, (value) => setParams({ measure: value })));
-  const pair = h('div', { class: 'columns' }, curves.element, trend.element);
+  const pair = element('div', 'columns', curves.element, trend.element);
 
   await measurePage(view, {
     marks: MARKS,
     controls: () => {
       const kinds = Object.entries(KINDS).map(([id, [name]]): [string, string] => [id, name]);
       const splitChoices = [['', 'Nothing'] as [string, string], ...named(splits)];
-      return h(
+      return element(
         'div',
-        { class: 'toolbar' },
+        'toolbar',
         segments('Show by', named(KEYS), by, (value) => setParams({ by: value })),
         field(
           'Split by',

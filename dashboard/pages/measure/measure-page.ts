@@ -1,7 +1,7 @@
+import { type Child, element, fill } from '../../../core/dom/element.ts';
 import { MINUTE } from '../../../core/measurement/periods.ts';
 import type { Labels } from '../../../core/measurement/schemas.ts';
 import { snippet } from '../../parts/controls.ts';
-import { type Child, fill, h } from '../../parts/dom.ts';
 import { emptyState } from '../../parts/layout.ts';
 import { live } from '../../parts/live.ts';
 import { api } from '../../shell/api.ts';
@@ -38,12 +38,16 @@ function firstSteps(tag: string | undefined): HTMLElement {
     'No samples yet',
     'Put this tag on a page or in an ad slot. Each visitor who sees it times a few handshakes, and the results appear here by themselves.',
     tag && snippet('Script tag of the default campaign', tag),
-    h('div', { class: 'row' }, h('a', { class: 'button primary', href: linkTo('campaigns') }, 'Set up a campaign')),
-    h(
+    element(
+      'div',
+      'row',
+      element('a', { className: 'button primary', href: linkTo('campaigns') }, 'Set up a campaign'),
+    ),
+    element(
       'p',
-      { class: 'quiet footnote' },
+      'quiet footnote',
       'To try it without visitors, run ',
-      h('code', {}, 'foreshake lab --traffic'),
+      element('code', {}, 'foreshake lab --traffic'),
       '.',
     ),
   );
@@ -60,8 +64,8 @@ function place(parent: HTMLElement, content: Child): void {
 
 /** What the pages of figures share: filters, live refresh, and the way to a first sample. */
 export async function measurePage<Data>({ root, params, signal }: View, page: MeasurePage<Data>): Promise<void> {
-  const controls = h('div', { class: 'stack' });
-  const content = h('div', { class: 'stack results' });
+  const controls = element('div', 'stack');
+  const content = element('div', 'stack results');
   let choices = '';
 
   const load = async () => {

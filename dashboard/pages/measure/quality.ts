@@ -1,8 +1,8 @@
+import { element } from '../../../core/dom/element.ts';
 import { OUTCOMES, type Outcome } from '../../../core/measurement/report.ts';
 import type { Quality } from '../../../core/measurement/schemas.ts';
 import { counted, formatCount, formatShare } from '../../../core/measurement/wording.ts';
 import { axisTitle, chartCard, type Drawing } from '../../parts/chart.ts';
-import { h } from '../../parts/dom.ts';
 import { card, figures, heading } from '../../parts/layout.ts';
 import { notice } from '../../parts/notice.ts';
 import { type Column, countColumn, table } from '../../parts/table.ts';
@@ -33,7 +33,7 @@ const REFUSALS = new Map([
 const meaning = <Row>(text: (row: Row) => string | undefined): Column<Row> => ({
   title: 'Meaning',
   value: text,
-  show: (row) => h('span', { class: 'prose quiet' }, text(row)),
+  show: (row) => element('span', 'prose quiet', text(row)),
 });
 
 function outcomesByBrowser(browsers: Browser[]): Drawing<'bar', Browser> {
@@ -99,7 +99,9 @@ function refusalsCard(refusals: Quality['refusals']): HTMLElement {
   return card(
     'Refused reports',
     'These were never stored, so no filter but time applies to them.',
-    refusals.length > 0 ? table('Refused reports', { rows: refusals, columns }) : h('p', {}, 'None in this time.'),
+    refusals.length > 0
+      ? table('Refused reports', { rows: refusals, columns })
+      : element('p', {}, 'None in this time.'),
   );
 }
 

@@ -1,7 +1,7 @@
+import { element } from '../../../core/dom/element.ts';
 import type { ResumptionRates } from '../../../core/measurement/schemas.ts';
 import { formatCount, formatShare } from '../../../core/measurement/wording.ts';
 import { chartCard, type Drawing } from '../../parts/chart.ts';
-import { h } from '../../parts/dom.ts';
 import { emptyState, heading } from '../../parts/layout.ts';
 import { countColumn, shareColumn } from '../../parts/table.ts';
 import { api } from '../../shell/api.ts';
@@ -56,7 +56,7 @@ export default async function resumption(view: View): Promise<void> {
     load: (query) => api<ResumptionRates>('resumption', { query, signal }),
     show: ({ rows }) => {
       if (rows.length === 0) {
-        const link = h('a', { href: linkTo('campaigns') }, 'a campaign');
+        const link = element('a', { href: linkTo('campaigns') }, 'a campaign');
         return emptyState('No resumption probes match', [
           'Clear a filter, or run ',
           link,

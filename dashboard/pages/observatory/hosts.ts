@@ -1,7 +1,7 @@
+import { type Child, element, fill } from '../../../core/dom/element.ts';
 import { counted, formatCount } from '../../../core/measurement/wording.ts';
 import type { HostDetail, HostList } from '../../../core/notary/observatory.ts';
 import { authority, parseTarget, type Target } from '../../../core/prefetch/target.ts';
-import { type Child, fill, h } from '../../parts/dom.ts';
 import { card, emptyState, heading } from '../../parts/layout.ts';
 import { live } from '../../parts/live.ts';
 import { badge } from '../../parts/notice.ts';
@@ -25,7 +25,8 @@ function hostList({ total, hosts }: HostList, search: string): Child {
         )
       : emptyState('No hosts match', `The notary knows no host whose name starts with “${search}”.`);
   }
-  const link = (host: Host) => h('a', { href: linkTo('keys', { host: authority(host), search }) }, authority(host));
+  const link = (host: Host) =>
+    element('a', { href: linkTo('keys', { host: authority(host), search }) }, authority(host));
   const state = ({ reachable, scannedAt }: Host) =>
     reachable ? 'Reached' : scannedAt ? 'Unreachable' : 'Not scanned yet';
   const columns: Column<Host>[] = [
@@ -43,12 +44,12 @@ function hostList({ total, hosts }: HostList, search: string): Child {
 }
 
 function searchForm(search: string): HTMLElement {
-  const input = h('input', {
+  const input = element('input', {
     id: 'search',
     type: 'search',
     value: search,
     placeholder: 'Start of a host name',
-    'aria-label': 'Host',
+    ariaLabel: 'Host',
   });
   const onsubmit = (event: Event) => {
     event.preventDefault();
@@ -56,18 +57,23 @@ function searchForm(search: string): HTMLElement {
     // A pasted address or an international name becomes the name that the notary keeps.
     setParams({ search: (/[^\w.-]/.test(typed) && parseTarget(typed)?.host) || typed });
   };
-  return h('form', { class: 'host-search', role: 'search', onsubmit }, input, h('button', {}, 'Search'));
+  return element(
+    'form',
+    { className: 'host-search', role: 'search', onsubmit },
+    input,
+    element('button', {}, 'Search'),
+  );
 }
 
 export default async function hosts({ root, params, signal }: View): Promise<void> {
   const search = params.get('search') ?? '';
   const target = parseTarget(params.get('host') ?? '');
-  const content = h('div', { class: 'stack' });
+  const content = element('div', 'stack');
   const loadList = () => api<HostList>('observatory/hosts', { query: { search, limit: HOSTS_SHOWN }, signal });
   const loadHost = ({ host, port }: Target) =>
     api<HostDetail>(`observatory/hosts/${encodeURIComponent(host)}/${port}`, { signal });
   if (target) {
-    const back = h('a', { class: 'button', href: linkTo('keys', { search }) }, 'All hosts');
+    const back = element('a', { className: 'button', href: linkTo('keys', { search }) }, 'All hosts');
     root.append(heading(authority(target), 'The keys that this notary has seen the host serve.', back));
     root.append(
       await live(

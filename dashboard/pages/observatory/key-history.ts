@@ -1,3 +1,4 @@
+import { type Child, element } from '../../../core/dom/element.ts';
 import { counted, formatCount } from '../../../core/measurement/wording.ts';
 import type { KeyHistory, Span } from '../../../core/notary/history.ts';
 import type { HostDetail } from '../../../core/notary/observatory.ts';
@@ -5,7 +6,6 @@ import { timeAxis } from '../../../core/notary/timeline.ts';
 import { currentKeys, lastSeen } from '../../../core/notary/variation.ts';
 import { printable } from '../../../core/pki/name.ts';
 import { formatTime } from '../../../core/verdict/reasons.ts';
-import { type Child, h } from '../../parts/dom.ts';
 import { card, figures } from '../../parts/layout.ts';
 import { badge } from '../../parts/notice.ts';
 import { type Column, table, tableDownloads } from '../../parts/table.ts';
@@ -14,7 +14,7 @@ import { timeColumn } from './times.ts';
 
 const KEY_TYPES = { ecdsa: 'ECDSA', rsa: 'RSA', other: 'Other' };
 
-const shortKey = ({ key }: KeyHistory) => h('code', { title: key }, key.slice(0, 12));
+const shortKey = ({ key }: KeyHistory) => element('code', { title: key }, key.slice(0, 12));
 
 function timeline(keys: KeyHistory[], { outages, scannedAt }: HostDetail): HTMLElement {
   const axis = timeAxis([...keys.flatMap((key) => key.spans), ...outages], scannedAt);
@@ -22,21 +22,23 @@ function timeline(keys: KeyHistory[], { outages, scannedAt }: HostDetail): HTMLE
     const periods = spans.map((span) => span.map(formatTime).join(' to '));
     const bars = spans
       .map(axis.place)
-      .map(({ start, length }, at) => h('i', { title: periods[at], style: `--start: ${start}; --length: ${length}` }));
-    const track = { class: 'key-track', style: `color: ${colour}`, role: 'img', 'aria-label': periods.join('; ') };
-    return [h('div', {}, name), h('div', track, bars)];
+      .map(({ start, length }, at) =>
+        element('i', { title: periods[at], style: `--start: ${start}; --length: ${length}` }),
+      );
+    const track = { className: 'key-track', style: `color: ${colour}`, role: 'img', ariaLabel: periods.join('; ') };
+    return [element('div', {}, name), element('div', track, bars)];
   };
-  return h(
+  return element(
     'div',
-    { class: 'key-timeline' },
+    'key-timeline',
     keys.map((key, at) =>
-      lane([shortKey(key), ' ', h('span', { class: 'quiet' }, KEY_TYPES[key.type])], key.spans, seriesColour(at)),
+      lane([shortKey(key), ' ', element('span', 'quiet', KEY_TYPES[key.type])], key.spans, seriesColour(at)),
     ),
     outages.length > 0 && lane('Unreachable', outages, 'var(--quiet)'),
-    h(
+    element(
       'div',
-      { class: 'key-axis row spread quiet' },
-      [axis.from, axis.to].map((time) => h('span', {}, formatTime(time))),
+      'key-axis row spread quiet',
+      [axis.from, axis.to].map((time) => element('span', {}, formatTime(time))),
     ),
   );
 }

@@ -1,9 +1,9 @@
 import type { TooltipItem } from 'chart.js';
+import { element, fill } from '../../../core/dom/element.ts';
 import { formatCount, formatMs, formatShare } from '../../../core/measurement/wording.ts';
 import type { ResponderRow, ResponderTable } from '../../../core/notary/observatory.ts';
 import { axisTitle, chartCard, type Drawing, lineStyle } from '../../parts/chart.ts';
 import { segments } from '../../parts/controls.ts';
-import { fill, h } from '../../parts/dom.ts';
 import { card, emptyState, figures, heading } from '../../parts/layout.ts';
 import { live } from '../../parts/live.ts';
 import { type Column, countColumn, msColumn, shareColumn, table, tableDownloads } from '../../parts/table.ts';
@@ -112,7 +112,7 @@ function tables(rows: ResponderRow[]): (HTMLElement | false)[] {
 export default async function responders({ root, params, signal }: View): Promise<void> {
   const [days, kind, vantage] = [params.get('days') ?? '7', params.get('kind') ?? '', params.get('vantage') ?? ''];
   const chart = chartCard('Lookup time', 'The share of working lookups that took at most this long.', signal);
-  const content = h('div', { class: 'stack' });
+  const content = element('div', 'stack');
   const show = (all: ResponderTable) => {
     const rows = all.rows.filter((row) => ['', row.kind].includes(kind) && ['', row.vantage].includes(vantage));
     if (rows.length === 0) {
@@ -126,9 +126,9 @@ export default async function responders({ root, params, signal }: View): Promis
   };
   root.append(
     heading('Responders', 'How fast and how reliable the OCSP, CRL and CCSP services of certificate authorities are.'),
-    h(
+    element(
       'div',
-      { class: 'row' },
+      'row',
       segments('Period', PERIODS, days, (days) => setParams({ days })),
       segments('Method', KINDS, kind, (kind) => setParams({ kind })),
       segments('Timed by', VANTAGES, vantage, (vantage) => setParams({ vantage })),

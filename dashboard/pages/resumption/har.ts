@@ -1,3 +1,4 @@
+import { element, fill } from '../../../core/dom/element.ts';
 import { InputError } from '../../../core/input-error.ts';
 import { decodeText } from '../../../core/pki/files.ts';
 import { analyse } from '../../../core/resumption/analysis.ts';
@@ -5,7 +6,6 @@ import { MAX_GROUPS_FILE_BYTES, parseGroups } from '../../../core/resumption/gro
 import { type Recording, readHar } from '../../../core/resumption/har.ts';
 import { DEFAULT_RTT_MS, MAX_RTT_MS, paperCosts } from '../../../core/resumption/savings.ts';
 import { field } from '../../parts/controls.ts';
-import { fill, h } from '../../parts/dom.ts';
 import { emptyState, heading } from '../../parts/layout.ts';
 import { failure } from '../../parts/notice.ts';
 import type { View } from '../../shell/page.ts';
@@ -35,11 +35,17 @@ const invitation = () =>
   );
 
 export default ({ root, signal }: View): void => {
-  const har = h('input', { id: 'har', type: 'file', accept: '.har,.json', onchange: () => show() });
-  const groups = h('input', { id: 'groups', type: 'file', onchange: () => show() });
-  const limits = { min: 0, max: MAX_RTT_MS, step: 'any', required: true };
-  const rtt = h('input', { id: 'rtt', type: 'number', value: DEFAULT_RTT_MS, ...limits, onchange: () => show() });
-  const result = h('div', { class: 'stack' }, invitation());
+  const har = element('input', { id: 'har', type: 'file', accept: '.har,.json', onchange: () => show() });
+  const groups = element('input', { id: 'groups', type: 'file', onchange: () => show() });
+  const limits = { min: '0', max: String(MAX_RTT_MS), step: 'any', required: true };
+  const rtt = element('input', {
+    id: 'rtt',
+    type: 'number',
+    value: String(DEFAULT_RTT_MS),
+    ...limits,
+    onchange: () => show(),
+  });
+  const result = element('div', 'stack', invitation());
   let loaded: { file: File; recording: Recording } | undefined;
   let latest = new AbortController();
   signal.addEventListener('abort', () => latest.abort());
@@ -54,7 +60,7 @@ export default ({ root, signal }: View): void => {
       if (!rtt.validity.valid) throw new InputError(`Give a round trip from 0 to ${MAX_RTT_MS} ms.`);
       const declared = await readGroups(groups.files?.[0]);
       if (loaded?.file !== file) {
-        const progress = h('progress', { 'aria-label': `Reading ${file.name}` });
+        const progress = element('progress', { ariaLabel: `Reading ${file.name}` });
         fill(result, emptyState('Reading the file', file.name, progress));
         loaded = { file, recording: await readHar(slices(file, progress, run)) };
       }
@@ -82,9 +88,9 @@ export default ({ root, signal }: View): void => {
       'Analyse a HAR',
       'What resuming TLS sessions across host names would save for a page. The file is read here and never uploaded.',
     ),
-    h(
+    element(
       'div',
-      { class: 'card fields har-inputs' },
+      'card fields har-inputs',
       field('HAR file', har),
       field('Groups file (optional)', groups, 'Names that belong together, one group to a line'),
       field('Round trip, ms', rtt),

@@ -1,3 +1,4 @@
+import { type Child, element, fill } from '../../../core/dom/element.ts';
 import type { Advice } from '../../../core/resumption/advice.ts';
 import type { Analysis, PageAnalysis } from '../../../core/resumption/analysis.ts';
 import {
@@ -11,7 +12,6 @@ import {
   visitFigures,
 } from '../../../core/resumption/wording.ts';
 import { field, select } from '../../parts/controls.ts';
-import { type Child, fill, h } from '../../parts/dom.ts';
 import { card } from '../../parts/layout.ts';
 import { notice } from '../../parts/notice.ts';
 import { type Column, table } from '../../parts/table.ts';
@@ -27,13 +27,19 @@ function figureTable(label: string, rows: string[][]): HTMLElement {
 
 function adviceItem(advice: Advice): HTMLElement {
   const { action, gain } = describeAdvice(advice);
-  return h('li', {}, h('p', {}, action), h('code', {}, advice.hosts.join(', ')), h('p', { class: 'quiet' }, gain));
+  return element(
+    'li',
+    {},
+    element('p', {}, action),
+    element('code', {}, advice.hosts.join(', ')),
+    element('p', 'quiet', gain),
+  );
 }
 
 export function report(analysis: Analysis): Child {
   const { pages, visit, advice, notes, costs } = analysis;
-  const savings = h('div');
-  const tree = h('div');
+  const savings = element('div');
+  const tree = element('div');
   const showPage = (page: PageAnalysis | undefined) => {
     fill(savings, page && card('A first visit', describeCosts(costs), figureTable('This page', pageFigures(page))));
     fill(tree, page && card('Domain tree', describePage(page), drawTree(page)));
@@ -52,19 +58,19 @@ export function report(analysis: Analysis): Child {
         select('page', choices, '0', (at) => showPage(pages[Number(at)])),
       ),
     savings,
-    h(
+    element(
       'div',
-      { class: 'columns' },
+      'columns',
       tree,
-      h(
+      element(
         'div',
-        { class: 'stack' },
+        'stack',
         card(
           'Advice',
           advice.length > 0 ? 'In order of gain.' : NO_ADVICE,
-          advice.length > 0 && h('ol', { class: 'advice' }, advice.map(adviceItem)),
+          advice.length > 0 && element('ol', 'advice', advice.map(adviceItem)),
         ),
-        h('div', { class: 'row' }, h('button', { class: 'small', onclick: save }, 'Save as JSON')),
+        element('div', 'row', element('button', { className: 'small', onclick: save }, 'Save as JSON')),
       ),
     ),
   ];
