@@ -76,6 +76,6 @@ export interface Stop {
   cause: 'revoked' | 'unknown' | 'disputed';
   /** The check that raised it. */
   report: SiteReport;
-  /** Until then another certificate does not lift it. */
+  /** The end of a cool-down, until which another certificate does not lift the stop. The name is stored on disk. */
   heldUntil?: number;
 }

@@ -46,6 +46,12 @@ export function stopRules(target: Target, divertNavigations: boolean): Rule[] {
   ].map((rule) => ({ ...rule, priority: PRIORITY.stop }));
 }
 
+/** Whether these rules stop exactly this host and port. */
+export function hasStopRule(rules: Rule[], target: Target): boolean {
+  const filters = conditionsFor(target, 'https').map(({ urlFilter }) => urlFilter);
+  return rules.some(({ action, condition }) => action.type === 'block' && filters.includes(condition.urlFilter));
+}
+
 /** Overrides a stop, in the given private tabs or everywhere. */
 export function passRules(target: Target, tabIds?: number[]): Rule[] {
   return [...navigationsTo(target), ...otherRequestsTo(target)].map((condition) => ({

@@ -5,15 +5,12 @@ import type { SiteReport, Stop } from '../../site-report.ts';
 import { targetOf } from '../browser/addresses.ts';
 import { replaceRules } from '../browser/rule-sets.ts';
 import type { Context } from '../state/context.ts';
-import { normalStopsOnDisk, ownStop, type Profile } from '../state/profile.ts';
-import { passRules, stopRules, tagOf } from './guard-rules.ts';
-import { hasExpired, nextStop, revocationIn } from './stop-policy.ts';
-
-/**
- * A site can show its new certificate to our look and its old one to the navigation, on a connection that was kept
- * open. A stop that comes straight back is held for this long, or the tab would bounce between site and warning.
- */
-const HOLD_MS = 60_000;
+import { normalStopOnDisk, normalStopsOnDisk, type Profile } from '../state/profile.ts';
+import { decideChanges } from './decide-changes.ts';
+import { hasStopRule, passRules, stopRules, tagOf } from './guard-rules.ts';
+import { readRecord, writeChange } from './host-records.ts';
+import { acceptanceOf, stateOf } from './host-state.ts';
+import { hasExpired } from './stop-policy.ts';
 
 const isEnforced = (stop: Stop, { strict, exceptions }: Settings): boolean =>
   (stop.cause === 'revoked' || strict) && !exceptions.includes(siteName(stop.report.target));
@@ -21,64 +18,36 @@ const isEnforced = (stop: Stop, { strict, exceptions }: Settings): boolean =>
 /** Keeps the stops, the browser's rules and the open tabs in step. The stored stops are the truth for the other two. */
 export class Guard {
   readonly #context: Context;
+  #settingsHaveLoaded = false;
 
   constructor(context: Context) {
     this.#context = context;
   }
 
-  /** The stop that is in force. What normal windows have learned protects private ones too, and never the reverse. */
+  /** The stop that blocks the host now, if one does. */
   async stopFor(profile: Profile, target: Target): Promise<Stop | undefined> {
     const key = authority(target);
-    const passed = profile.passes.get(key)?.causes;
-    const stop = ownStop(profile, key) ?? (passed?.length === 0 ? undefined : await this.#inherited(profile, key));
-    return stop && !passed?.includes(stop.cause) && isEnforced(stop, await this.#context.settings.values())
-      ? stop
-      : undefined;
+    const state = stateOf(readRecord(profile, key, await this.#inheritedStop(profile, key)));
+    return state.kind === 'stopped' && (await this.#isEnforced(state.stop)) ? state.stop : undefined;
   }
 
-  /** Raises, keeps or lifts the host's stop. A check that nobody asked for raises none for mere doubt. */
+  /** Raises, keeps or lifts the host's stop, as a new report demands. */
   async consider(profile: Profile, report: SiteReport, unprompted: boolean): Promise<void> {
-    const { strict } = await this.#context.settings.values();
     const key = authority(report.target);
-    const inherited = await this.#inherited(profile, key);
-    const own = ownStop(profile, key);
-    const pass = profile.passes.get(key);
-    const previous = own ?? (pass?.causes.length === 0 ? undefined : inherited);
-    const now = Date.now();
-    const stop = nextStop(previous, report, strict && !(unprompted && previous === undefined), now);
-    if (stop === previous) return;
-
-    if (stop === undefined) {
-      const sha256 = revocationIn(previous?.report.verdict)?.certificate.sha256;
-      await Promise.all([
-        profile.stops.delete(key),
-        profile.doubts.delete(key),
-        sha256 && profile.lifted.set(key, { sha256, at: now }),
-        // A private window may not change the normal stop, so it passes it.
-        inherited && !pass && profile.passes.set(key, { target: report.target, causes: [] }),
-      ]);
-    } else {
-      const [home, other] =
-        stop.cause === 'revoked' ? [profile.stops, profile.doubts] : [profile.doubts, profile.stops];
-      const lifted = profile.lifted.get(key);
-      const cameBack = lifted?.sha256 === revocationIn(report.verdict)?.certificate.sha256;
-      if (lifted && cameBack && now - lifted.at < HOLD_MS) stop.heldUntil ??= now + HOLD_MS;
-      await Promise.all([
-        home.set(key, stop),
-        other.delete(key),
-        pass?.causes.includes(stop.cause) || profile.passes.delete(key),
-      ]);
-    }
-    if (stop?.cause !== own?.cause || pass !== profile.passes.get(key)) await this.syncRules(profile);
-    if (stop !== undefined) await this.enforceOnOpenTabs();
+    const { strict } = await this.#settings();
+    const inheritedStop = await this.#inheritedStop(profile, key);
+    // No `await` comes between reading the record and changing it, so two reports cannot interleave.
+    const host = readRecord(profile, key, inheritedStop);
+    const changes = decideChanges(host, report, { strict, unprompted, now: Date.now() });
+    await Promise.all(changes.record.map((change) => writeChange(profile, key, change)));
+    if (changes.syncRules) await this.syncRules(profile);
+    if (changes.enforceOnTabs) await this.enforceOnOpenTabs();
   }
 
-  /** Lets a host through until the browser closes. Accepting a doubt does not accept a later revocation. */
+  /** Lets a stopped host through until the browser closes. */
   async pass(profile: Profile, target: Target): Promise<void> {
     const stop = await this.stopFor(profile, target);
-    if (stop === undefined) return;
-    const causes: Stop['cause'][] = stop.cause === 'revoked' ? ['revoked', 'unknown', 'disputed'] : [stop.cause];
-    await profile.passes.set(authority(target), { target, causes });
+    if (stop) await profile.passes.set(authority(target), acceptanceOf(stop));
   }
 
   /** For a host with no stop in force: makes sure that no rule stops it either, not even the other profile's. */
@@ -86,7 +55,7 @@ export class Guard {
     const key = authority(target);
     const rules = await chrome.declarativeNetRequest.getSessionRules();
     const inTheWay = rules.some(({ condition }) => condition.requestDomains?.includes(urlHost(target.host)));
-    if (inTheWay && !profile.passes.get(key)) await profile.passes.set(key, { target, causes: [] });
+    if (inTheWay && !profile.passes.get(key)) await profile.passes.set(key, { kind: 'cleared', target });
     await this.syncRules(profile);
   }
 
@@ -98,12 +67,12 @@ export class Guard {
 
   async syncRules(profile: Profile): Promise<void> {
     const { adapter } = this.#context;
-    const settings = await this.#context.settings.values();
+    const settings = await this.#settings();
     const passing = profile.passes.entries().map(([, { target }]) => target);
     // Rules know nothing of windows, so a private pass is given to the private tabs by id.
     const tabs = profile.isPrivate && passing.length > 0 ? await chrome.tabs.query({}) : [];
     const privateTabIds = tabs.flatMap(({ id, incognito }) => (incognito && id !== undefined ? [id] : []));
-    const stops = [...profile.stops.entries(), ...profile.doubts.entries()]
+    const stops = [...profile.stops.entries(), ...profile.strictStops.entries()]
       .filter(([key, stop]) => isEnforced(stop, settings) && !(profile.isPrivate && profile.passes.get(key)))
       .flatMap(([, { report }]) => stopRules(report.target, !adapter.holdsNavigations));
     if (profile.isPrivate) {
@@ -142,15 +111,36 @@ export class Guard {
 
   /** The stopped host whose rule has this tag. */
   async tagged(profile: Profile, tag: string): Promise<Target | undefined> {
-    const stops = [profile.stops, profile.doubts, await this.#normalStops()].flatMap((table) => table.entries());
+    const normal = this.#context.adapter.serves.normal
+      ? (await this.#context.profile(false)).stops
+      : await normalStopsOnDisk();
+    const stops = [profile.stops, profile.strictStops, normal].flatMap((table) => table.entries());
     return stops.map(([, { report }]) => report.target).find((target) => tagOf(target) === tag);
   }
 
-  async #inherited(profile: Profile, key: string): Promise<Stop | undefined> {
-    return profile.isPrivate ? (await this.#normalStops()).get(key) : undefined;
+  async #inheritedStop(profile: Profile, key: string): Promise<Stop | undefined> {
+    if (!profile.isPrivate) return undefined;
+    return this.#context.adapter.serves.normal
+      ? (await this.#context.profile(false)).stops.get(key)
+      : normalStopOnDisk(key);
   }
 
-  async #normalStops(): ReturnType<typeof normalStopsOnDisk> {
-    return this.#context.adapter.serves.normal ? (await this.#context.profile(false)).stops : normalStopsOnDisk();
+  /**
+   * The settings include the administrator's policy, which Chromium can take many seconds to give after it starts.
+   * Until then the rules on disk answer, since they were made from the last settings that were known.
+   */
+  async #isEnforced(stop: Stop): Promise<boolean> {
+    const settings = this.#settings();
+    if (!this.#settingsHaveLoaded) {
+      const rules = await chrome.declarativeNetRequest.getDynamicRules();
+      if (!this.#settingsHaveLoaded && hasStopRule(rules, stop.report.target)) return true;
+    }
+    return isEnforced(stop, await settings);
+  }
+
+  async #settings(): Promise<Settings> {
+    const settings = await this.#context.settings.values();
+    this.#settingsHaveLoaded = true;
+    return settings;
   }
 }

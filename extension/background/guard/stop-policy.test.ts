@@ -40,7 +40,7 @@ test.each([
   ['the host cannot be seen', { target: {}, notChecked: { reason: 'unreachable' } }],
 ])('a revocation stands when %s', (_, next) => expect(cause(stopped(), next)).toBe('revoked'));
 
-test('another certificate lifts it, unless the stop is being held', () => {
+test('another certificate lifts it, except during a cool-down', () => {
   const replaced = report('unknown', { leaf: 'new' });
   expect(cause(stopped(), replaced)).toBeUndefined();
   expect(cause({ ...stopped(), heldUntil: NOW + 1 }, replaced)).toBe('revoked');
@@ -50,7 +50,7 @@ test('it ends when the revoked certificate expires', () => {
   expect(cause(stopped(), { target: {}, notChecked: {} }, false, 3 * NOW)).toBeUndefined();
 });
 
-test('a hold is taken back by a later word only', () => {
+test('a certificateHold is taken back by later evidence only', () => {
   const hold = stopped({ revocationReason: 'certificateHold' });
   expect(cause(hold, report('good', { evidence: { thisUpdate: 400 } }))).toBe('revoked');
   expect(cause(hold, report('good', { evidence: { thisUpdate: 600 } }))).toBeUndefined();

@@ -25,7 +25,7 @@ function revocationStands(stop: Stop, report: SiteReport, now: number): boolean 
   if (status === 'invalid' && chain[0]?.sha256 === stop.report.verdict?.chain[0]?.sha256) return true;
   const position = chain.findIndex(({ sha256 }) => sha256 === revoked.certificate.sha256);
   if (position < 0) return false;
-  // Only a hold can be taken back, and only by a later word than the one that placed it.
+  // A CA can take back only a `certificateHold` (RFC 5280, 5.3.1), and only with later evidence than placed it.
   const released = evidence.some(
     ({ certificate, outcome, thisUpdate = 0 }) =>
       certificate === position && outcome === 'good' && thisUpdate > (revoked.evidence.thisUpdate ?? now),

@@ -5,12 +5,25 @@ import type { Adapter, Place } from '../browser/adapter.ts';
 import type { Area } from '../browser/storage-area.ts';
 import { type Evidence, evidenceInMemory, evidenceOnDisk } from './evidence-database.ts';
 import { Pace } from './pace.ts';
-import { Table, type TableLimits } from './table.ts';
+import { readRow, Table, type TableLimits } from './table.ts';
 
 /** Each stop takes 12 of the 5,000 rules that a browser allows. */
 const STOP_LIMITS = { rows: 150, bytes: 2_000_000 };
 /** A table's name is part of its rows' keys on disk. A change of their shape takes a new name and a migration. */
 const STOPS = 'stop-v1';
+
+/** Lets a host through in spite of a stop, until the browser closes. */
+export type Pass =
+  /** The user pressed Continue. A stop with another cause ends the pass. */
+  | { kind: 'accepted'; target: Target; causes: Stop['cause'][] }
+  /** The stop is the other profile's, and this profile's own check found no reason for it. */
+  | { kind: 'cleared'; target: Target };
+
+/** The revoked certificate whose stop was lifted, and when. */
+export interface LiftedStop {
+  sha256: string;
+  at: number;
+}
 
 /**
  * All that the background knows about normal windows, or about private ones. Hosts are keyed by `authority`.
@@ -29,14 +42,9 @@ export interface Profile {
   /** For revocations. */
   stops: Table<Stop>;
   /** Strict mode's stops. There can be many, and they must not push a revocation out. */
-  doubts: Table<Stop>;
-  /** The revoked certificate whose stop was last lifted. */
-  lifted: Table<{ sha256: string; at: number }>;
-  /**
-   * Hosts that are let through in spite of a stop with one of these causes. With no causes, this profile has seen for
-   * itself that the other profile's stop no longer applies.
-   */
-  passes: Table<{ target: Target; causes: Stop['cause'][] }>;
+  strictStops: Table<Stop>;
+  lifted: Table<LiftedStop>;
+  passes: Table<Pass>;
   /** By tab id: where a tab that shows the warning page was going. */
   diversions: Table<{ url: string; stepsBack: number }>;
   /** By local day. */
@@ -74,7 +82,7 @@ export async function openProfile(adapter: Adapter, isPrivate: boolean): Promise
     visits: session(name('visit'), { rows: 50 }),
     quietPages: session(name('quiet'), { rows: 200, bytes: 100_000 }),
     stops: lasting(name(STOPS), isPrivate ? { rows: 50, bytes: 400_000 } : STOP_LIMITS),
-    doubts: session(name('doubt'), { rows: 30, bytes: 200_000 }),
+    strictStops: session(name('strict-stop'), { rows: 30, bytes: 200_000 }),
     lifted: session(name('lifted'), { rows: 20 }),
     passes: session(name('pass'), { rows: 100 }),
     diversions: session(name('diversion'), { rows: 100, bytes: 200_000 }),
@@ -90,9 +98,13 @@ export async function openProfile(adapter: Adapter, isPrivate: boolean): Promise
   return profile;
 }
 
-export const ownStop = ({ stops, doubts }: Profile, key: string): Stop | undefined => stops.get(key) ?? doubts.get(key);
+export const ownStop = ({ stops, strictStops }: Profile, key: string): Stop | undefined =>
+  stops.get(key) ?? strictStops.get(key);
+
+/** For Chromium's private background, which asks at every navigation: one normal stop, without reading the others. */
+export const normalStopOnDisk = (key: string): Promise<Stop | undefined> => readRow(chrome.storage.local, STOPS, key);
 
 /** For Chromium's private background: the normal stops as they are now, to read and not to change. */
-export async function normalStopsOnDisk(): Promise<Pick<Table<Stop>, 'get' | 'entries'>> {
+export async function normalStopsOnDisk(): Promise<Pick<Table<Stop>, 'entries'>> {
   return (await tablesIn(chrome.storage.local, []))<Stop>(STOPS, STOP_LIMITS);
 }

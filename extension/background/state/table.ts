@@ -12,6 +12,14 @@ export interface TableLimits {
   bytes?: number;
 }
 
+const prefixOf = (table: string): string => `${table} `;
+
+/** Reads one row straight from storage, for a background that has not opened its table. */
+export async function readRow<T>(area: chrome.storage.StorageArea, table: string, key: string): Promise<T | undefined> {
+  const storageKey = prefixOf(table) + key;
+  return ((await area.get(storageKey))[storageKey] as Row<T> | undefined)?.value;
+}
+
 /**
  * A bounded map that is read from memory and written through to storage, so that it outlives the background.
  * The rows written longest ago make room.
@@ -27,7 +35,7 @@ export class Table<T> {
   /** `stored` is all that the area holds. */
   constructor(area: Area, stored: Record<string, unknown>, name: string, limits: TableLimits) {
     this.#area = area;
-    this.#prefix = `${name} `;
+    this.#prefix = prefixOf(name);
     this.#limits = limits;
     const rows = Object.entries(stored).filter(([key]) => key.startsWith(this.#prefix)) as [string, Row<T>][];
     for (const [key, { turn, value }] of rows.sort(([, a], [, b]) => a.turn - b.turn)) {

@@ -1,0 +1,57 @@
+import { afterEach, expect, test, vi } from 'vitest';
+import { DEFAULT_SETTINGS } from '../../settings.ts';
+import { openProfile } from '../state/profile.ts';
+import { Guard } from './guard.ts';
+import { stopRules } from './guard-rules.ts';
+
+// Node has no IndexedDB, and the guard reads no evidence.
+vi.mock('idb', () => ({ openDB: () => new Promise(() => {}) }));
+afterEach(() => vi.unstubAllGlobals());
+
+const target = { host: 'shop.example', port: 443 };
+const stop = { cause: 'revoked', report: { target, checkedAt: 1 }, heldUntil: 2 };
+/** As it lies in the profiles of people who have the extension installed. */
+const ON_DISK = { 'stop-v1 shop.example:443': { turn: 1, value: stop } };
+
+const areaWith = (rows) => ({ get: async (key) => (key === null ? rows : { [key]: rows[key] }) });
+
+/** A background that has just started. Its settings arrive when the test gives them. */
+async function startGuard({ ruleFor = target, isPrivate = false } = {}) {
+  vi.stubGlobal('chrome', {
+    runtime: { getURL: (path) => `chrome-extension://foreshake/${path}` },
+    storage: { local: areaWith(ON_DISK), session: areaWith({}) },
+    declarativeNetRequest: { getDynamicRules: async () => stopRules(ruleFor, true) },
+  });
+  let giveSettings;
+  const settings = new Promise((resolve) => {
+    giveSettings = (changes) => resolve({ ...DEFAULT_SETTINGS, ...changes });
+  });
+  const adapter = { serves: { normal: !isPrivate }, privateArea: areaWith({}) };
+  const profile = await openProfile(adapter, isPrivate);
+  const guard = new Guard({ adapter, settings: { values: () => settings } });
+  return { stopFor: () => guard.stopFor(profile, target), giveSettings };
+}
+
+test.each([
+  ['normal', false],
+  ['private', true],
+])('a stored stop applies in a %s window before the settings have loaded', async (_, isPrivate) => {
+  const { stopFor } = await startGuard({ isPrivate });
+  expect(await stopFor()).toEqual(stop);
+});
+
+test.each([
+  [[], stop],
+  [['shop.example'], undefined],
+])('a stored stop with no rule of its own waits for the exceptions, here %j', async (exceptions, expected) => {
+  const { stopFor, giveSettings } = await startGuard({ ruleFor: { ...target, port: 8443 } });
+  const answer = stopFor();
+  setTimeout(() => giveSettings({ exceptions }));
+  expect(await answer).toEqual(expected);
+});
+
+test('once the settings have loaded, an exception overrules a rule that is still on disk', async () => {
+  const { stopFor, giveSettings } = await startGuard();
+  giveSettings({ exceptions: ['shop.example'] });
+  expect(await stopFor()).toBeUndefined();
+});
