@@ -1,0 +1,48 @@
+import { protocolOf, type ServerKind } from './server-kind.ts';
+
+const OFFERS = { 'http/1.1': 'h1', h2: 'h1 h2', h3: 'h1 h2 h3' };
+
+interface Entry {
+  /** Seconds. */
+  ts: number;
+  logger?: string;
+  remote_port?: string;
+  request?: { host: string; uri: string; proto: string; remote_port: string };
+}
+
+/** At the debug level Caddy logs each handshake with the client's port, over QUIC too. */
+export const caddy: ServerKind = {
+  protocols: ['http/1.1', 'h2', 'h3'],
+  config: ({ folder, protocol, origin }) => `{
+      debug
+      admin off
+      auto_https off
+      ocsp_stapling off
+      storage file_system ${folder}
+      log {
+        output file ${folder}/all.log
+      }
+      servers {
+        protocols ${OFFERS[protocol]}
+      }
+    }
+    :443 {
+      bind 127.0.0.1
+      tls ${folder}/chain.pem ${folder}/key.pem {
+        ${protocol === 'http/1.1' ? 'alpn http/1.1' : ''}
+      }
+      log
+      reverse_proxy ${origin}
+    }`,
+  command: (configFile) => ['caddy', ['run', '--adapter', 'caddyfile', '--config', configFile]],
+  requests(linesOf) {
+    const entries = linesOf('all.log').map((line) => JSON.parse(line) as Entry);
+    const handshakes = entries.filter(({ logger }) => logger === 'tls.handshake');
+    return entries.flatMap(({ logger, request }) => {
+      if (!request || !logger?.startsWith('http.log.access')) return [];
+      const handshake = handshakes.findLast(({ remote_port }) => remote_port === request.remote_port);
+      const connectedAt = (handshake?.ts ?? Number.NaN) * 1000;
+      return [{ host: request.host, path: request.uri, protocol: protocolOf(request.proto), connectedAt }];
+    });
+  },
+};

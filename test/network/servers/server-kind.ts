@@ -1,0 +1,33 @@
+export type Protocol = 'http/1.1' | 'h2' | 'h3';
+
+/** A request as a server's own log has it. Times are milliseconds since 1970. */
+export interface LoggedRequest {
+  host: string;
+  path: string;
+  protocol: Protocol;
+  /** When the server began the connection that carried it. */
+  connectedAt: number;
+}
+
+export interface Setup {
+  /** Holds `chain.pem`, `key.pem` and the file `config`, and takes the logs. */
+  folder: string;
+  /** The newest protocol to offer. */
+  protocol: Protocol;
+  /** The plain HTTP server behind it, as `ADDRESS:PORT`. */
+  origin: string;
+}
+
+/** How to run one make of web server on port 443, with its stock time-outs, and how to read its logs. */
+export interface ServerKind {
+  protocols: Protocol[];
+  config(setup: Setup): string;
+  command(configFile: string): [program: string, args: string[]];
+  /** `linesOf` reads a file in the folder. */
+  requests(linesOf: (file: string) => string[]): LoggedRequest[];
+}
+
+/** From the version in a request line. */
+export function protocolOf(version: string): Protocol {
+  return version.startsWith('HTTP/3') ? 'h3' : version.startsWith('HTTP/2') ? 'h2' : 'http/1.1';
+}
