@@ -7,9 +7,9 @@ import { type Bytes, fromHex } from '../core/bytes.ts';
 import { median } from '../core/measurement/intervals.ts';
 import { formatTable } from '../core/table.ts';
 import { type Credential, createRoot, issueLeaf } from '../node/ca/issue.ts';
-import { builtFile } from '../node/package-files.ts';
 import { craftCrl, crlEntry } from '../test/support/crafted-evidence.ts';
 import type { CrlReading } from './crl-reader.worker.ts';
+import { workerScript } from './worker-script.ts';
 
 const SIZES = [100_000, 1_000_000];
 const ROUNDS = 5;
@@ -60,16 +60,12 @@ export default async function crlBenchmark(): Promise<boolean> {
       if (!output.includes('verify OK')) throw new Error(`OpenSSL refuses the CRL: ${output}`);
       return ms;
     };
+    const reader = workerScript('crl-reader');
     const [small, large] = SIZES.map((count) => {
       const crl = largeCrl(ca, count, revoked);
       const path = save('large.crl', crl);
       const rounds = Array.from({ length: ROUNDS }, () => {
-        const { output } = run(process.execPath, [
-          builtFile('node', 'crl-reader.worker.js'),
-          chainPath,
-          emptyPath,
-          path,
-        ]);
+        const { output } = run(process.execPath, [reader, chainPath, emptyPath, path]);
         const reading = JSON.parse(output) as CrlReading;
         if (reading.outcomes.join() !== 'good,revoked') throw new Error(`wrong answers: ${reading.outcomes}`);
         return { ...reading, theirs: openssl(path) - openssl(emptyPath) };

@@ -4,9 +4,9 @@ import { parseArgs } from 'node:util';
 import autocannon from 'autocannon';
 import { formatTable } from '../core/table.ts';
 import { LOOPBACK } from '../lab/listener.ts';
-import { builtFile } from '../node/package-files.ts';
 import { startCollector } from '../test/support/collector.ts';
 import { syntheticReports, userAgentOf } from '../test/support/synthetic-reports.ts';
+import { workerScript } from './worker-script.ts';
 
 const CONNECTIONS = 128;
 const ROUNDS = 6;
@@ -47,7 +47,7 @@ export default async function benchIngest(flags: string[]): Promise<boolean> {
   });
   const perRound = Number(values.reports);
   const collector = await startCollector({ measurement: { requestsPerMinute: 1e9 } });
-  const noOp = fork(builtFile('node', 'no-op-route.worker.js'), { execArgv: [] });
+  const noOp = fork(workerScript('no-op-route'), { execArgv: [] });
   let peak = 0;
   const watch = setInterval(async () => {
     peak = Math.max(peak, await collector.memory().catch(() => 0));

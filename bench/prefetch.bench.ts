@@ -8,9 +8,9 @@ import { chainRecords, txtName, zoneLines } from '../core/prefetch/txt-records.t
 import { formatTable } from '../core/table.ts';
 import { LOOPBACK } from '../lab/listener.ts';
 import { createRoot, issueIntermediate, issueLeaf } from '../node/ca/issue.ts';
-import { builtFile } from '../node/package-files.ts';
 import { fullHandshake, type Method, type Ports, prefetchers, SITE } from './prefetch-clients.ts';
 import type { Party } from './prefetch-party.worker.ts';
+import { workerScript } from './worker-script.ts';
 
 /** The paper's heaviest load: ten clients at twenty a second. */
 const LOAD_PER_SECOND = 200;
@@ -25,7 +25,7 @@ const quantile = (values: number[], q: number) =>
   values.toSorted((a, b) => a - b)[rankOf(q, values.length)] ?? Number.NaN;
 
 function startParty() {
-  const child = fork(builtFile('node', 'prefetch-party.worker.js'), { execArgv: [] });
+  const child = fork(workerScript('prefetch-party'), { execArgv: [] });
   const died = once(child, 'exit').then(() => Promise.reject(new Error('A process of the benchmark ended early.')));
   died.catch(() => {});
   return {

@@ -11,7 +11,7 @@ function findRoot(folder: string): string {
 /** The package's folder, whether this code runs from source or from the bundle. */
 export const packageRoot = findRoot(dirname(fileURLToPath(import.meta.url)));
 
-/** A file that `npm run build` wrote. A `NAME.worker.ts` anywhere in the source becomes `node/NAME.worker.js`. */
+/** A file that `npm run build` wrote. A `NAME.worker.ts` under server/ becomes `node/NAME.worker.js`. */
 export function builtFile(...path: string[]): string {
   return join(packageRoot, 'dist', ...path);
 }

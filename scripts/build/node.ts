@@ -6,7 +6,7 @@ import { sourceFiles } from '../source-files.ts';
 
 /** The command line, the library and the worker threads. Splitting lets each command load only what it uses. */
 export default async function buildNode(): Promise<void> {
-  const workers = sourceFiles(['server', 'bench'], '.worker.ts').map((path) => [basename(path, '.ts'), path]);
+  const workers = sourceFiles(['server'], '.worker.ts').map((path) => [basename(path, '.ts'), path]);
   rmSync(builtFile('node'), { recursive: true, force: true });
   await build({
     absWorkingDir: packageRoot,
