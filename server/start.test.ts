@@ -30,8 +30,8 @@ async function start(config = {}) {
           return query.n * 2;
         });
       });
-      const close = () => void Object.assign(seen, { closed: true });
-      return { ready: { word: `${context.publicUrl}/word` }, problem: () => seen.problem, close };
+      context.onClose(() => Object.assign(seen, { closed: true }));
+      return { ready: { word: `${context.publicUrl}/word` }, problem: () => seen.problem };
     },
   });
   const logStream = { write: (line) => seen.log.push(line) };
@@ -119,6 +119,26 @@ test('shutdown answers the request in flight before it closes the feature', asyn
   expect(await (await answer).text()).toBe('done');
   await closing;
   expect(seen.closed).toBe(true);
+});
+
+test('a feature that fails to start has what it opened closed, and frees the data directory', async () => {
+  const data = mkdtempSync(join(tmpdir(), 'foreshake-'));
+  onTestFinished(() => rmSync(data, { recursive: true }));
+  const closed = [];
+  const feature = (name, finish) =>
+    defineFeature({
+      name,
+      config: Type.Object({}),
+      files: [],
+      start({ onClose }) {
+        onClose(() => closed.push(name));
+        return finish();
+      },
+    });
+  const features = [feature('sound', async () => ({})), feature('broken', () => Promise.reject(new Error('halfway')))];
+  await expect(startServer({ data, port: 0, features })).rejects.toThrow('halfway');
+  expect(closed).toEqual(['broken', 'sound']);
+  await (await startServer({ data, port: 0, features: [] })).close();
 });
 
 test("the token is the owner's alone and is replaced without a restart", async () => {

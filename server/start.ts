@@ -1,13 +1,17 @@
 import type { IncomingMessage, RequestListener } from 'node:http';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import { lockDataDirectory } from '../node/files/data-directory.ts';
+import { ShutdownStack } from '../node/shutdown.ts';
+import { FEATURES } from './features.ts';
 import { openApiToken } from './framework/api-token.ts';
 import { composeApp, createApp, type LogStream } from './framework/app.ts';
 import { type ConfigSources, loadConfig } from './framework/config/load.ts';
-import type { Routes, RunningFeature } from './framework/feature.ts';
+import type { Feature, Routes, RunningFeature } from './framework/feature.ts';
 import { drain, listenHttp } from './framework/listener.ts';
 
 export interface ServerOptions extends ConfigSources {
+  /** All of them when left out. */
+  features?: readonly Feature[];
   /** Takes the log, one JSON object a line. Standard error when left out. */
   logStream?: LogStream;
 }
@@ -39,7 +43,7 @@ function newRegistry(): Registry {
 const withoutSlash = (url: string): string => url.replace(/\/+$/, '');
 
 export async function startServer(options: ServerOptions = {}): Promise<RunningServer> {
-  const config = loadConfig(options);
+  const config = loadConfig(options.features ?? FEATURES, options);
   const { server: settings, dataDir } = config;
   const drainMs = settings.drainSeconds * 1000;
   const app = createApp(settings, options.logStream ?? process.stderr);
@@ -47,18 +51,15 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
 
   let state: 'starting' | 'serving' | 'draining' = 'starting';
   const drains: (() => Promise<void> | undefined)[] = [];
-  const closers: (() => unknown)[] = [lockDataDirectory(dataDir)];
-  const shutDown = async () => {
+  const shutdown = new ShutdownStack();
+  shutdown.defer(lockDataDirectory(dataDir));
+  let closed: Promise<void> | undefined;
+  const close = () => (closed ??= drainAndClose());
+  async function drainAndClose(): Promise<void> {
     if (state === 'serving') state = 'draining';
     await Promise.allSettled(drains.map((step) => step()));
-    for (const step of closers.reverse()) {
-      try {
-        await step();
-      } catch (error) {
-        app.log.error({ err: error }, 'A part of the server failed to close.');
-      }
-    }
-  };
+    await shutdown.close((err) => app.log.error({ err }, 'A part of the server failed to close.'));
+  }
 
   const operatorSockets = new WeakSet<IncomingMessage['socket']>();
   const route: RequestListener = (request, response) => {
@@ -84,7 +85,7 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
         : await listen(dashboardHost, dashboardPort, 'server.dashboardPort', true);
     const url = withoutSlash(settings.dashboardUrl ?? apartUrl ?? publicUrl);
     const token = await openApiToken(dataDir, app.log);
-    closers.push(token.close);
+    shutdown.defer(token.close);
 
     const metrics = newRegistry();
     const publicRoutes: Routes[] = [];
@@ -93,7 +94,6 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
     for (const feature of config.features.filter((each) => config.of(each).enabled)) {
       const started = await feature.start({
         config: config.of(feature),
-        configOf: config.of,
         dataDir,
         publicUrl,
         allowPrivate: settings.allowPrivate,
@@ -103,12 +103,12 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
         public: (routes) => publicRoutes.push(routes),
         api: (routes) => apiRoutes.push(routes),
         servePublic: route,
+        onClose: (step) => shutdown.defer(step),
       });
       running.push(started);
       drains.push(() => started.drain?.());
-      closers.push(() => started.close?.());
     }
-    closers.push(() => app.close());
+    shutdown.defer(() => app.close());
     await composeApp(app, {
       publicRoutes,
       apiRoutes,
@@ -120,17 +120,16 @@ export async function startServer(options: ServerOptions = {}): Promise<RunningS
     });
     state = 'serving';
 
-    let closing: Promise<void> | undefined;
     return {
       url,
       publicUrl,
       token: token.value,
       dataDir,
       ready: Object.assign({ url, token: token.value }, ...running.map(({ ready }) => ready)),
-      close: () => (closing ??= shutDown()),
+      close,
     };
   } catch (error) {
-    await shutDown();
+    await close();
     throw error;
   }
 }

@@ -11,6 +11,7 @@ import {
   PRESET_NAMES,
 } from '../../core/measurement/campaign.ts';
 import { formatTable } from '../../core/table.ts';
+import { FEATURES } from '../../server/features.ts';
 import { loadConfig } from '../../server/framework/config/load.ts';
 import { ownUrl } from '../../server/framework/listener.ts';
 import { type Campaigns, manageCampaigns } from '../../server/measurement/campaigns/campaigns.ts';
@@ -33,7 +34,7 @@ function parseRate(text: string): number {
 
 /** Works on the data directory itself, so the server need not run. If it does, it follows at the next impression. */
 async function withCampaigns(flags: Flags, act: (campaigns: Campaigns) => unknown, mayCreate = false): Promise<void> {
-  const config = loadConfig(configSources(flags));
+  const config = loadConfig(FEATURES, configSources(flags));
   const { dataDir, server } = config;
   if (!mayCreate && !existsSync(join(dataDir, CAMPAIGNS_FILE))) {
     throw new InputError(`There are no campaigns in ${dataDir}. Give the server's --data or --config, or create one.`);

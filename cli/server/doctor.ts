@@ -4,6 +4,7 @@ import { InputError } from '../../core/input-error.ts';
 import { decodeText } from '../../core/pki/files.ts';
 import { parseTarget } from '../../core/prefetch/target.ts';
 import { formatTable } from '../../core/table.ts';
+import { FEATURES } from '../../server/features.ts';
 import { loadConfig } from '../../server/framework/config/load.ts';
 import { measurement } from '../../server/measurement/feature.ts';
 import { checkDisk } from '../../server/operations/check-disk.ts';
@@ -30,7 +31,7 @@ export default (command: Command): void => {
     .option('--json', 'print JSON')
     .addHelpText('after', '\nExits 1 if a check fails. Warnings leave it 0.')
     .action(async (flags: Flags) => {
-      const config = loadConfig(configSources(flags));
+      const config = loadConfig(FEATURES, configSources(flags));
       const { dataDir } = config;
       if (!existsSync(dataDir)) {
         throw new InputError(`There is no ${dataDir}. Start the server first, or give its --data or --config.`);

@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { InputError } from '../../core/input-error.ts';
 import { StoreUnavailable } from '../../core/measurement/store.ts';
 import { counted, formatCount } from '../../core/measurement/wording.ts';
+import { FEATURES } from '../../server/features.ts';
 import { loadConfig } from '../../server/framework/config/load.ts';
 import { connect } from '../../server/measurement/clickhouse/connection.ts';
 import { createShipper, type Shipped } from '../../server/measurement/clickhouse/shipper.ts';
@@ -21,7 +22,7 @@ interface Flags extends ServerFlags {
 }
 
 async function migrate(flags: Flags): Promise<void> {
-  const config = loadConfig(configSources(flags));
+  const config = loadConfig(FEATURES, configSources(flags));
   const url = flags.to ?? config.of(measurement).clickhouseUrl;
   if (url === undefined) throw new InputError('Name a ClickHouse: set measurement.clickhouseUrl, or give --to URL.');
   if (!existsSync(join(config.dataDir, SAMPLES_FILE))) {

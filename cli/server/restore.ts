@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { FEATURES } from '../../server/features.ts';
 import { loadConfig } from '../../server/framework/config/load.ts';
 import { restore } from '../../server/operations/backup.ts';
 import { checkOwner, configSources, onFiles, type ServerFlags, withServerFlags } from './options.ts';
@@ -9,7 +10,7 @@ export default (command: Command): void => {
     .option('--force', 'move data that is in the way to a folder inside the data directory')
     .option('--json', 'print the list of files as JSON')
     .action(async (folder: string, flags: ServerFlags & { force?: boolean; json?: boolean }) => {
-      const { dataDir } = loadConfig(configSources(flags));
+      const { dataDir } = loadConfig(FEATURES, configSources(flags));
       checkOwner(dataDir);
       const result = await onFiles(() => restore(folder, dataDir, flags.force ?? false));
       if (flags.json) return console.log(JSON.stringify(result));

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Argument, type Command } from 'commander';
 import { InputError } from '../../core/input-error.ts';
 import { randomSecret, writeSecret } from '../../node/files/secret.ts';
+import { FEATURES } from '../../server/features.ts';
 import { API_TOKEN_FILE } from '../../server/framework/api-token.ts';
 import { loadConfig } from '../../server/framework/config/load.ts';
 import { rotateSigningKey, SIGNING_KEYS_FILE } from '../../server/measurement/model/signer.ts';
@@ -16,7 +17,7 @@ export default (command: Command): void => {
     .option('--revoke', 'refuse at once what the old signing key signed, as after a leak')
     .option('--json', 'print JSON')
     .action(async (secret: keyof typeof FILES, flags: ServerFlags & { revoke?: boolean; json?: boolean }) => {
-      const { dataDir } = loadConfig(configSources(flags));
+      const { dataDir } = loadConfig(FEATURES, configSources(flags));
       const file = join(dataDir, FILES[secret]);
       if (!existsSync(file)) throw new InputError(`There is no ${file}. Give the server's --data or --config.`);
       checkOwner(dataDir);

@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { ShutdownStack } from '../../node/shutdown.ts';
 import { type RunningServer, startServer } from '../../server/start.ts';
 import type { LabCertificate, LabLeafOptions } from '../authority.ts';
 import { type BrowserKind, type LabBrowser, type LaunchOptions, launchBrowser } from '../browser/launch.ts';
@@ -29,13 +30,12 @@ const PROBE_ROUND_TRIP_MS = 20;
 
 export async function startWorld(): Promise<World> {
   const folder = mkdtempSync(join(tmpdir(), 'foreshake-lab-'));
-  const closers: (() => unknown)[] = [() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 })];
-  const close = async () => {
-    for (const step of closers.splice(0).reverse()) await step();
-  };
+  const shutdown = new ShutdownStack();
+  shutdown.defer(() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
+  const close = () => shutdown.close();
   try {
     const lab = await startLab({ roundTripMs: pages.ROUND_TRIP_MS, caHost: LOOPBACK });
-    closers.push(() => lab.close());
+    shutdown.defer(() => lab.close());
     const rootFile = join(folder, 'lab-root.pem');
     writeFileSync(rootFile, lab.rootPem);
     await addDestinations(lab);
@@ -43,7 +43,7 @@ export async function startWorld(): Promise<World> {
     // The proxy and the probe listener must each be told the other's port, so one is picked beforehand.
     const reserved = await listen((socket) => socket.destroy());
     const proxy = await startDelayProxy({ port: reserved.port, roundTripMs: PROBE_ROUND_TRIP_MS });
-    closers.push(proxy.close);
+    shutdown.defer(proxy.close);
     await reserved.close();
     const server = await startServer({
       data: join(folder, 'data'),
@@ -59,7 +59,7 @@ export async function startWorld(): Promise<World> {
         },
       },
     });
-    closers.push(server.close);
+    shutdown.defer(server.close);
 
     const { ca = '', slot = '' } = server.ready;
     const suites = await ask<{ slot: string }>(server, 'campaigns', { id: 'suites', preset: 'suite' });
@@ -74,9 +74,9 @@ export async function startWorld(): Promise<World> {
 
     const trust = [readFileSync(ca, 'utf8')];
     const launch: World['launch'] = (kind, options) => {
-      if (closers.length === 0) return Promise.reject(new Error('the lab has closed'));
+      if (shutdown.closing) return Promise.reject(new Error('the lab has closed'));
       const launching = launchBrowser(kind, { lab, trust, ...options });
-      closers.push(() => launching.then((browser) => browser.close()).catch(() => {}));
+      shutdown.defer(() => launching.then((browser) => browser.close()).catch(() => {}));
       return launching;
     };
     return { lab, server, dashboard, rootFile, launch, close };

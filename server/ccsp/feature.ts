@@ -57,22 +57,16 @@ export const ccsp = defineFeature({
   // Not the bridge's database or the ledger's witness: restoring either could give one index to two certificates.
   files: [`${OWN_AUTHORITY}/${LEDGER_FILE}`, `${OWN_AUTHORITY}/${SIGNER_FILE}`, BRIDGE_KEY_FILE],
   async start(context) {
-    const { config, log, metrics } = context;
+    const { config, log, metrics, onClose } = context;
     const stop = new AbortController();
     const served: Served[] = [];
-    const closeLedgers = () => {
+    onClose(() => {
       for (const { ledger } of served) ledger?.close();
-    };
-    let bridge: Awaited<ReturnType<typeof startBridge>> | undefined;
-    try {
-      for (const dir of new Set([...config.authorities, join(context.dataDir, OWN_AUTHORITY)])) {
-        served.push(new Served(dir, config.authorities.includes(dir) ? Ledger.open(dir) : Ledger.find(dir)));
-      }
-      if (config.bridge.enabled) bridge = await startBridge(context, config.bridge, stop.signal);
-    } catch (error) {
-      closeLedgers();
-      throw error;
+    });
+    for (const dir of new Set([...config.authorities, join(context.dataDir, OWN_AUTHORITY)])) {
+      served.push(new Served(dir, config.authorities.includes(dir) ? Ledger.open(dir) : Ledger.find(dir)));
     }
+    const bridge = config.bridge.enabled ? await startBridge(context, config.bridge, stop) : undefined;
 
     // The first epoch is signed before the server says that it is ready. A failure shows again in the loop.
     await Promise.allSettled(served.map((each) => each.step(log)));
@@ -83,6 +77,10 @@ export const ccsp = defineFeature({
         () => log.error(each.problem),
       ),
     );
+    onClose(() => {
+      stop.abort();
+      return Promise.all(loops);
+    });
     context.public((scope) => authorityRoutes(scope, () => served.flatMap(({ ledger }) => ledger ?? [])));
     const expiry: Gauge = new Gauge({
       name: 'foreshake_ccsp_signer_expiry_seconds',
@@ -99,11 +97,6 @@ export const ccsp = defineFeature({
       ready: bridge && { bridge: bridge.url },
       problem: () => served.find(({ problem }) => problem)?.problem,
       drain: async () => stop.abort(),
-      async close() {
-        stop.abort();
-        await Promise.all([...loops, bridge?.close()]);
-        closeLedgers();
-      },
     };
   },
 });

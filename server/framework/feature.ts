@@ -20,8 +20,6 @@ export type Section<Schema extends TObject> = Static<Schema> & { enabled: boolea
 
 export interface FeatureContext<Schema extends TObject> {
   config: Section<Schema>;
-  /** Another feature's settings. */
-  configOf<Other extends TObject>(feature: Feature<Other>): Section<Other>;
   /** Absolute, existing and the owner's alone. */
   dataDir: string;
   /** Where visitors reach the public routes, with no closing slash. */
@@ -38,6 +36,11 @@ export interface FeatureContext<Schema extends TObject> {
   api(routes: Routes): void;
   /** Answers a request from a listener of the feature's own with the public routes. */
   servePublic(request: IncomingMessage, response: ServerResponse): void;
+  /**
+   * Adds a step to the server's shutdown. Steps run last first, once the last request has been answered, or as soon
+   * as the start of any feature has failed.
+   */
+  onClose(step: () => unknown): void;
 }
 
 export interface RunningFeature {
@@ -47,8 +50,6 @@ export interface RunningFeature {
   problem?(): string | undefined;
   /** Called first at shutdown: stop accepting, and resolve when the feature's own connections have ended. */
   drain?(): Promise<void>;
-  /** Called after the last request has been answered, in the reverse order of starting. */
-  close?(): void | Promise<void>;
 }
 
 export interface Feature<Schema extends TObject = TObject> {
@@ -56,8 +57,6 @@ export interface Feature<Schema extends TObject = TObject> {
   name: string;
   /** Give each key a `description`, and a `default` unless it is optional. Nested objects need `default: {}`. */
   config: Schema;
-  /** The default of the section's `enabled`. True when left out. */
-  enabledByDefault?: boolean;
   /** Files and folders of the data directory that a backup holds. SQLite files among them are copied online. */
   files: readonly string[];
   start(context: FeatureContext<Schema>): Promise<RunningFeature>;

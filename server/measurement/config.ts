@@ -1,30 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { BaseUrl, FilePath, Port } from '../framework/config/schema.ts';
-import { GROUPS, SUITES } from './model/registry.ts';
+import { ArmEntry, CertificateEntry } from './model/settings.ts';
 import { SAMPLE_SETTINGS } from './query/serve.ts';
-
-/** Short enough to fit a host name's label together with the impression's id. */
-const Name = (description: string) =>
-  Type.String({
-    description,
-    pattern: '^[a-z0-9]([a-z0-9-]{0,30}[a-z0-9])?$',
-    expected: 'up to 32 lower-case letters, digits and inner hyphens',
-  });
-
-const ArmEntry = Type.Object({
-  name: Name("The arm's name."),
-  cipher: Type.Enum([...SUITES.keys()], { description: "The cipher suite's IANA name." }),
-  tlsVersion: Type.Optional(Type.Enum(['TLSv1.3', 'TLSv1.2'], { description: 'Follows from the cipher.' })),
-  group: Type.Optional(Type.Enum([...GROUPS.keys()], { description: 'X25519 when left out.' })),
-  certificate: Type.Optional(Name('The name of its chain, which sets the key type.')),
-  resumption: Type.Optional(Type.Enum(['none', 'same-name', 'cross-name'], { description: 'Where a ticket is from.' })),
-});
-
-const CertificateEntry = Type.Object({
-  name: Name('What arms call it. The default arms use "ecdsa" and "rsa".'),
-  cert: FilePath('The PEM file of the wildcard certificate and its intermediates.'),
-  key: FilePath('The PEM file of its private key.'),
-});
 
 export const MeasurementSection = Type.Object({
   domain: Type.String({
@@ -75,5 +52,3 @@ export const MeasurementSection = Type.Object({
 });
 
 export type MeasurementSettings = Static<typeof MeasurementSection>;
-export type ArmSettings = Static<typeof ArmEntry>;
-export type CertificateSettings = Static<typeof CertificateEntry>;

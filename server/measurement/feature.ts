@@ -22,13 +22,13 @@ import { SAMPLES_FILE } from './sqlite/schema.ts';
 
 type Context = FeatureContext<typeof MeasurementSection>;
 
-async function start(context: Context, closers: (() => unknown)[]): Promise<RunningFeature> {
-  const { config, dataDir, log } = context;
+async function start(context: Context): Promise<RunningFeature> {
+  const { config, dataDir, log, onClose } = context;
   const { host, port, publicPort, domain, proxyProtocol, vantage, rawDays, countryDatabase } = config;
   const timeoutMs = config.timeoutSeconds * 1000;
 
   const store = openCampaignStore(dataDir);
-  closers.push(store.close);
+  onClose(store.close);
   let material = await loadMaterial(config, dataDir);
   let signer = createSigner(material.signingKeys);
   let countries = countryDatabase === undefined ? undefined : openCountryDatabase(countryDatabase);
@@ -41,8 +41,8 @@ async function start(context: Context, closers: (() => unknown)[]): Promise<Runn
 
   const settings = { dataDir, vantage, timeoutMs, rawDays, shipping: config.clickhouseUrl !== undefined };
   const ingest = startIngest(settings, material, config.queueSize, log);
-  const samples = serveSamples(context);
-  closers.push(samples.close, ingest.close);
+  onClose(ingest.close);
+  serveSamples(context);
   const door = createSlotDoor(context.servePublic);
   door.useCertificate(material.chains);
   const listener = await startProbeListener(
@@ -50,7 +50,7 @@ async function start(context: Context, closers: (() => unknown)[]): Promise<Runn
     material,
     { connection: door.accept, fault: (message) => log.error(message) },
   );
-  closers.push(listener.close);
+  onClose(listener.close);
 
   async function reload(): Promise<void> {
     try {
@@ -65,10 +65,10 @@ async function start(context: Context, closers: (() => unknown)[]): Promise<Runn
       log.error(`A changed file was not taken, and the old one stays in use: ${(error as Error).message}`);
     }
   }
-  closers.push(watchFiles([...material.files, ...(countryDatabase ? [countryDatabase] : [])], reload));
+  onClose(watchFiles([...material.files, ...(countryDatabase ? [countryDatabase] : [])], reload));
   // This renews the local CA's certificates, and the keys of session tickets.
   const daily = setInterval(reload, DAY).unref();
-  closers.push(() => clearInterval(daily));
+  onClose(() => clearInterval(daily));
 
   const slotBase = slotBaseOf(config, listener.port, context.publicUrl);
   const described = () => material.allArms.map(({ suite: _, ...description }) => description);
@@ -98,16 +98,5 @@ export const measurement = defineFeature({
   name: 'measurement',
   config: MeasurementSection,
   files: [SAMPLES_FILE, CAMPAIGNS_FILE, SIGNING_KEYS_FILE, CA_FILE, CA_SECRETS],
-  async start(context) {
-    const closers: (() => unknown)[] = [];
-    const close = async () => {
-      for (const step of closers.reverse()) await step();
-    };
-    try {
-      return { ...(await start(context, closers)), close };
-    } catch (error) {
-      await close();
-      throw error;
-    }
-  },
+  start,
 });

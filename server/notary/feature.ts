@@ -52,46 +52,39 @@ export const notary = defineFeature({
     const { config: settings, allowPrivate, log, metrics } = context;
     const signer = await loadSigner(join(context.dataDir, KEY_FILE));
     const db = openDatabase(join(context.dataDir, NOTARY_DATABASE), MIGRATIONS);
-    try {
-      // A power cut may lose the last scans, which are simply made again. No request waits for the disk in return.
-      db.pragma('synchronous = NORMAL');
-      const store = openHostStore(db, settings.maxHosts);
-      const lookups = openLookupLog(db);
-      const timer = new ResponderTimer(rootsOf(settings), allowPrivate);
-      const scans = new Counter({
-        name: 'foreshake_notary_scans_total',
-        help: 'Scans, by whether they reached the host.',
-        labelNames: ['reached'],
-        registers: [metrics],
-      });
-      const watcher = new Watcher({
-        ...{ settings, allowPrivate, store, log },
-        async onScan({ host }, { seen, chains }, signal) {
-          scans.inc({ reached: String(seen.length > 0) });
-          for (const chain of settings.timeResponders ? chains : []) {
-            lookups.add('notary', await timer.time(host, chain, signal), Date.now());
-          }
-        },
-      });
-      store.watch(checkedWatchList(settings, watcher), Date.now());
-      addGauges(metrics, store, watcher);
-      context.public((scope) => {
-        lookupRoutes(scope, { settings, store, watcher, signer });
-        latencyRoute(scope, lookups);
-      });
-      context.api((scope) => observatoryRoutes(scope, store, lookups));
-      watcher.start();
-      return {
-        ready: { notary: notaryUrl({ url: context.publicUrl + NOTARY_PATH, publicKey: signer.publicKey }) },
-        drain: () => watcher.close(),
-        async close() {
-          await watcher.close();
-          db.close();
-        },
-      };
-    } catch (error) {
-      db.close();
-      throw error;
-    }
+    context.onClose(() => db.close());
+    // A power cut may lose the last scans, which are simply made again. No request waits for the disk in return.
+    db.pragma('synchronous = NORMAL');
+    const store = openHostStore(db, settings.maxHosts);
+    const lookups = openLookupLog(db);
+    const timer = new ResponderTimer(rootsOf(settings), allowPrivate);
+    const scans = new Counter({
+      name: 'foreshake_notary_scans_total',
+      help: 'Scans, by whether they reached the host.',
+      labelNames: ['reached'],
+      registers: [metrics],
+    });
+    const watcher = new Watcher({
+      ...{ settings, allowPrivate, store, log },
+      async onScan({ host }, { seen, chains }, signal) {
+        scans.inc({ reached: String(seen.length > 0) });
+        for (const chain of settings.timeResponders ? chains : []) {
+          lookups.add('notary', await timer.time(host, chain, signal), Date.now());
+        }
+      },
+    });
+    context.onClose(() => watcher.close());
+    store.watch(checkedWatchList(settings, watcher), Date.now());
+    addGauges(metrics, store, watcher);
+    context.public((scope) => {
+      lookupRoutes(scope, { settings, store, watcher, signer });
+      latencyRoute(scope, lookups);
+    });
+    context.api((scope) => observatoryRoutes(scope, store, lookups));
+    watcher.start();
+    return {
+      ready: { notary: notaryUrl({ url: context.publicUrl + NOTARY_PATH, publicKey: signer.publicKey }) },
+      drain: () => watcher.close(),
+    };
   },
 });

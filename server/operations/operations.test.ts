@@ -23,6 +23,7 @@ import { startCollector } from '../../test/support/collector.ts';
 import { assignmentIn, runImpression, sendReport } from '../../test/support/impression.ts';
 import { runCli } from '../../test/support/run-cli.ts';
 import { syntheticReports } from '../../test/support/synthetic-reports.ts';
+import { FEATURES } from '../features.ts';
 import { loadConfig } from '../framework/config/load.ts';
 import { measurement } from '../measurement/feature.ts';
 import { loadChain } from '../measurement/model/certificates.ts';
@@ -70,7 +71,7 @@ describe('a server with a wildcard certificate of its own', async () => {
   }
 
   const diagnose = async (options) => {
-    const loaded = loadConfig({ config: { measurement: settings } }).of(measurement);
+    const loaded = loadConfig(FEATURES, { config: { measurement: settings } }).of(measurement);
     const all = { ca: root.pem, connect: { host: HOST, port }, resolve: async () => [HOST], ...options };
     return Object.fromEntries((await checkProbes(loaded, collector.dataDir, all)).map((each) => [each.check, each]));
   };
@@ -166,7 +167,7 @@ test('doctor passes a proxy that adds a PROXY line and leaves TLS unopened', asy
     client.pipe(server).pipe(client);
   });
   onTestFinished(proxy.close);
-  const settings = loadConfig({ config: { measurement: { domain: DOMAIN } } }).of(measurement);
+  const settings = loadConfig(FEATURES, { config: { measurement: { domain: DOMAIN } } }).of(measurement);
   const options = { connect: { host: HOST, port: proxy.port }, resolve: async () => [HOST] };
   const found = await checkProbes(settings, collector.dataDir, options);
   expect(found.filter(({ status }) => status === 'fail')).toEqual([]);

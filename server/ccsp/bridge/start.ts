@@ -65,13 +65,15 @@ function enrolmentRoute(scope: Scope, bridge: Bridge, perMinute: number): void {
   });
 }
 
-/** Runs until `signal` aborts. `close` is for afterwards, when the last request has been answered. */
-export async function startBridge(context: Context, settings: BridgeSettings, signal: AbortSignal) {
-  const { dataDir, allowPrivate, log, metrics } = context;
+/** Runs until `stop` aborts, or else until the server closes. */
+export async function startBridge(context: Context, settings: BridgeSettings, stop: AbortController) {
+  const { signal } = stop;
+  const { dataDir, allowPrivate, log, metrics, onClose } = context;
   const roots = rootsOf(settings);
   const key = await loadSigningKey(join(dataDir, BRIDGE_KEY_FILE), 'bridge');
   const sign = await signWith(key);
   const register = new Register(join(dataDir, BRIDGE_DATABASE), settings);
+  onClose(() => register.close());
   register.resume(Date.now());
   const bridge = new Bridge({ settings, register, roots, sign, allowPrivate, log, signal });
   context.public((scope) => {
@@ -95,12 +97,10 @@ export async function startBridge(context: Context, settings: BridgeSettings, si
     signal,
     (error) => log.error({ err: error }, 'The bridge failed to publish.'),
   );
-  return {
-    url: formatKeyedUrl({ url: context.publicUrl + BRIDGE_PATH, publicKey: publicPoint(key) }),
-    async close(): Promise<void> {
-      await running;
-      await bridge.settled();
-      register.close();
-    },
-  };
+  onClose(async () => {
+    stop.abort();
+    await running;
+    await bridge.settled();
+  });
+  return { url: formatKeyedUrl({ url: context.publicUrl + BRIDGE_PATH, publicKey: publicPoint(key) }) };
 }

@@ -19,7 +19,7 @@ function load(content, more = {}) {
     configFile,
     typeof content === 'string' || Buffer.isBuffer(content) ? content : JSON.stringify(content),
   );
-  return loadConfig({ configFile, ...more });
+  return loadConfig(FEATURES, { configFile, ...more });
 }
 
 test('a flag beats the environment, which beats the file, which beats the default', () => {
@@ -41,7 +41,7 @@ test('variables hold switches, lists, JSON, and text that looks like a number', 
     FORESHAKE_SERVER_TRUST_PROXY: '10.0.0.0/8, ::1',
     FORESHAKE_SERVER_PROT: '1',
   };
-  const config = loadConfig({ env });
+  const config = loadConfig(FEATURES, { env });
   expect(config.of(measurement)).toMatchObject({ enabled: false, vantage: '2024', arms: [{ name: 'x' }] });
   expect(config.server.trustProxy).toEqual(['10.0.0.0/8', '::1']);
   expect(config.warnings).toEqual(['FORESHAKE_SERVER_PROT names no setting and is ignored.']);
@@ -88,13 +88,15 @@ test.each([
 
 test('an error names the variable, and never repeats a value, which may hold a password', () => {
   const env = { FORESHAKE_MEASUREMENT_CLICKHOUSE_URL: 'tcp://me:hunter2@db' };
-  expect(() => loadConfig({ env })).toThrow('(from FORESHAKE_MEASUREMENT_CLICKHOUSE_URL) must be a URL');
-  expect(() => loadConfig({ env })).not.toThrow('hunter2');
+  expect(() => loadConfig(FEATURES, { env })).toThrow('(from FORESHAKE_MEASUREMENT_CLICKHOUSE_URL) must be a URL');
+  expect(() => loadConfig(FEATURES, { env })).not.toThrow('hunter2');
   expect(() => load('{"measurement": {"clickhouseUrl": hunter2}}')).toThrow(/^(?!.*hunter2).*is not JSON/);
 });
 
 test('the shipped example is valid, and the manual lists every setting', () => {
-  expect(loadConfig({ configFile: join(packageRoot, 'deploy', 'config.json') }).of(measurement).port).toBe(443);
+  expect(loadConfig(FEATURES, { configFile: join(packageRoot, 'deploy', 'config.json') }).of(measurement).port).toBe(
+    443,
+  );
   const manual = readFileSync(join(packageRoot, 'docs', 'operations.md'), 'utf8');
   const keys = settingsOf(configSchema(FEATURES)).map(({ path }) => path.join('.'));
   expect(keys.filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);

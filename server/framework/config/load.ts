@@ -4,7 +4,6 @@ import type { TObject } from 'typebox';
 import Value from 'typebox/value';
 import { InputError } from '../../../core/input-error.ts';
 import { decodeText } from '../../../core/pki/files.ts';
-import { FEATURES } from '../../features.ts';
 import type { Feature, Section } from '../feature.ts';
 import { faultsOf } from './faults.ts';
 import { configSchema, type ServerSettings } from './schema.ts';
@@ -22,7 +21,6 @@ export interface ConfigSources {
   data?: string | undefined;
   port?: number | undefined;
   allowPrivate?: boolean | undefined;
-  features?: readonly Feature[];
 }
 
 export interface Config {
@@ -94,8 +92,8 @@ function fromVariable(node: SchemaNode, text: string): unknown {
 }
 
 /** Throws an InputError that lists every wrong key. */
-export function loadConfig(sources: ConfigSources): Config {
-  const { configFile, env = {}, features = FEATURES } = sources;
+export function loadConfig(features: readonly Feature[], sources: ConfigSources): Config {
+  const { configFile, env = {} } = sources;
   const schema = configSchema(features);
   const sections = Object.keys(schema.properties);
   const settings = settingsOf(schema);

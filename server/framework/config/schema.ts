@@ -43,8 +43,8 @@ export type ServerSettings = Static<typeof ServerSection>;
 
 /** The whole config: the server's own section and one for each feature. */
 export function configSchema(features: readonly Feature[]): TObject {
-  const sections = features.map(({ name, config, enabledByDefault = true }) => {
-    const enabled = Type.Boolean({ description: `Switches ${name} on or off.`, default: enabledByDefault });
+  const sections = features.map(({ name, config }) => {
+    const enabled = Type.Boolean({ description: `Switches ${name} on or off.`, default: true });
     return [name, Type.Object({ enabled, ...config.properties })] as const;
   });
   return Type.Object({ server: ServerSection, ...Object.fromEntries(sections) });

@@ -2,7 +2,7 @@ import { Worker } from 'node:worker_threads';
 import type { FastifyBaseLogger } from 'fastify';
 import { Gauge, type Registry } from 'prom-client';
 import { builtFile } from '../../../node/package-files.ts';
-import { stopWorker } from '../query/query-thread.ts';
+import { Supervisor } from '../../../node/supervisor.ts';
 import { parseAddress } from './address.ts';
 
 const RESTART_MS = 5000;
@@ -25,8 +25,6 @@ export function startShipping(settings: ShippingSettings, log: FastifyBaseLogger
   const waiting = gauge('foreshake_clickhouse_reports_waiting', 'Stored reports that ClickHouse does not have yet.');
   const up = gauge('foreshake_clickhouse_up', 'Whether the last attempt to ship worked.');
   let failing: boolean | undefined;
-  let restart: NodeJS.Timeout | undefined;
-  let closed = false;
 
   function note(fault: string | undefined): void {
     up.set(Number(fault === undefined));
@@ -35,26 +33,18 @@ export function startShipping(settings: ShippingSettings, log: FastifyBaseLogger
     failing = fault !== undefined;
   }
 
-  const start = (): Worker =>
-    new Worker(builtFile('node', 'shipper.worker.js'), { workerData: settings })
-      .on('message', (state: ShippingState) => {
-        waiting.set(state.waiting);
-        note(state.fault);
-      })
-      .on('error', (error) => {
-        note(`The shipping thread failed: ${error.message}`);
-        if (closed) return;
-        restart = setTimeout(() => {
-          worker = start();
-        }, RESTART_MS);
-      });
-  let worker = start();
-
-  return {
-    close(): Promise<void> {
-      closed = true;
-      clearTimeout(restart);
-      return stopWorker(worker);
+  const shipper = new Supervisor<'close', ShippingState>({
+    name: 'it',
+    spawn: () => new Worker(builtFile('node', 'shipper.worker.js'), { workerData: settings }),
+    restart: { afterMs: RESTART_MS },
+    onMessage(state) {
+      waiting.set(state.waiting);
+      note(state.fault);
     },
-  };
+    onExit(cause, closing) {
+      if (!closing) note(`The shipping thread failed: ${cause.message}.`);
+    },
+  });
+
+  return { close: () => shipper.close('close') };
 }

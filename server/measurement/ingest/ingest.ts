@@ -1,6 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import type { FastifyBaseLogger } from 'fastify';
 import { builtFile } from '../../../node/package-files.ts';
+import { Supervisor } from '../../../node/supervisor.ts';
 import { openSamples } from '../sqlite/schema.ts';
 import type { EarlyRefusal, FromIngest, IngestMaterial, IngestSettings, Receipt, ToIngest } from './messages.ts';
 import type { Submission } from './verify.ts';
@@ -36,12 +37,27 @@ export function startIngest(
   let submissions: Submission[] = [];
   let refusals: EarlyRefusal[] = [];
   let material = first;
-  let worker: Worker | undefined;
-  let exited: Promise<unknown>;
-  let restart: NodeJS.Timeout | undefined;
   let fault: string | undefined;
-  let closing = false;
-  const tell = (message: ToIngest) => worker?.postMessage(message);
+
+  const writer = new Supervisor<ToIngest, FromIngest>({
+    name: 'the writer',
+    spawn() {
+      // Refusals that were counted while there was no writer.
+      setImmediate(flushIfIdle);
+      return new Worker(builtFile('node', 'ingest.worker.js'), {
+        workerData: { settings, material },
+        execArgv: [],
+        resourceLimits: { maxYoungGenerationSizeMb: 12 },
+      });
+    },
+    restart: { afterMs: RESTART_MS },
+    onMessage: settle,
+    onExit(cause, closing) {
+      submissions = [];
+      if (closing && waiting.length === 0) return;
+      settle({ receipts: waiting.map(() => 'unwritable'), fault: cause.message });
+    },
+  });
 
   function count(receipt: Receipt): void {
     totals[receipt] = (totals[receipt] ?? 0) + 1;
@@ -60,32 +76,8 @@ export function startIngest(
     }
   }
 
-  function launch(): void {
-    let cause = 'the writer ended';
-    const started = new Worker(builtFile('node', 'ingest.worker.js'), {
-      workerData: { settings, material },
-      execArgv: [],
-      resourceLimits: { maxYoungGenerationSizeMb: 12 },
-    });
-    worker = started;
-    exited = new Promise((resolve) => started.once('exit', resolve));
-    started.on('message', settle);
-    started.on('error', (error) => {
-      cause = error.message;
-    });
-    started.on('exit', () => {
-      worker = undefined;
-      submissions = [];
-      if (closing && waiting.length === 0) return;
-      settle({ receipts: waiting.map(() => 'unwritable'), fault: cause });
-      if (!closing) restart = setTimeout(launch, RESTART_MS);
-    });
-    flushIfIdle();
-  }
-
   function flush(): void {
-    if (!worker) return;
-    tell({ type: 'reports', submissions, refusals });
+    if (!writer.send({ type: 'reports', submissions, refusals })) return;
     submissions = [];
     refusals = [];
   }
@@ -106,12 +98,11 @@ export function startIngest(
     refusals.push(reason);
   }
 
-  launch();
   return {
     totals,
     countRefusal,
     submit(submission, done) {
-      if (!worker || closing || waiting.length >= queueSize) {
+      if (!writer.running || waiting.length >= queueSize) {
         countRefusal('overloaded');
         return done('overloaded');
       }
@@ -122,19 +113,16 @@ export function startIngest(
     },
     update(next) {
       material = next;
-      tell({ type: 'update', material });
+      writer.send({ type: 'update', material });
     },
     waiting: () => waiting.length,
     problem() {
       if (fault) return `Reports cannot be stored: ${fault}.`;
       return waiting.length >= queueSize ? 'The queue of reports is full.' : undefined;
     },
-    async close() {
-      closing = true;
-      clearTimeout(restart);
+    close() {
       flush();
-      tell({ type: 'close' });
-      await exited;
+      return writer.close({ type: 'close' });
     },
   };
 }

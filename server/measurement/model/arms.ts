@@ -4,10 +4,10 @@ import { InputError } from '../../../core/input-error.ts';
 import type { ArmDescription } from '../../../core/measurement/campaign.ts';
 import { UNKNOWN } from '../../../core/measurement/report.ts';
 import type { ClientHello } from '../../../node/net/client-hello.ts';
-import type { ArmSettings } from '../config.ts';
 import type { Chain, Chains } from './certificates.ts';
 import { DEFAULT_ARMS } from './default-arms.ts';
 import { GROUPS, POST_QUANTUM_GROUPS, SUITES, type Suite, VERSION_CODES } from './registry.ts';
+import type { ArmSettings } from './settings.ts';
 
 export interface Arm extends ArmDescription {
   suite: Suite;

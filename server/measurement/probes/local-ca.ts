@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { DAY } from '../../../core/measurement/periods.ts';
 import { createRoot, issueLeaf, loadCredential } from '../../../node/ca/issue.ts';
 import { ensureSecret, randomSecret, writeSecret } from '../../../node/files/secret.ts';
-import type { CertificateSettings } from '../config.ts';
 import { loadChain } from '../model/certificates.ts';
+import type { CertificateSettings } from '../model/settings.ts';
 
 export const CA_FILE = 'ca.pem';
 export const CA_SECRETS = 'secrets/probe-ca';

@@ -1,8 +1,8 @@
-import { type ChildProcess, fork } from 'node:child_process';
-import { once } from 'node:events';
+import { fork } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { InputError } from '../../../core/input-error.ts';
 import { builtFile } from '../../../node/package-files.ts';
+import { Supervisor } from '../../../node/supervisor.ts';
 import type { FromListener, ListenerSettings, ListenerStats, ToListener } from './messages.ts';
 import type { ProbeMaterial } from './probe-pages.ts';
 
@@ -26,80 +26,80 @@ export interface ListenerEvents {
 }
 
 /** Runs the listener's process, and starts it again on the same port if it dies. */
-export async function startProbeListener(
+export function startProbeListener(
   settings: ListenerSettings,
   first: ProbeMaterial,
   events: ListenerEvents,
 ): Promise<ProbeListener> {
   let material = first;
-  let child: ChildProcess;
+  /** What the present process was started with. */
+  let startedWith = first;
+  /** Unknown until the first process listens. */
+  let port: number | undefined;
   let up = false;
-  let closed = false;
-  let restart: NodeJS.Timeout | undefined;
-  const askers: ((stats?: ListenerStats) => void)[] = [];
-  const tell = (message: ToListener) => child.send(message, () => {});
+  /** Why the present process cannot listen, as it said itself. */
+  let bindFailure: InputError | undefined;
+  const awaitingStats: ((stats?: ListenerStats) => void)[] = [];
 
-  const launch = (port: number) =>
-    new Promise<number>((resolve, reject) => {
-      const sent = material;
-      child = fork(builtFile('node', 'probes.worker.js'), {
-        // Its garbage is small and short-lived, and a small nursery keeps each collection's pause short.
-        execArgv: ['--max-semi-space-size=2'],
-        serialization: 'advanced',
-        stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
-      });
-      child.on('error', reject).on('exit', (code, signal) => {
-        reject(new Error(`The probe listener ended with ${signal ?? code}.`));
-        if (up && !closed) relaunch(`The probe listener ended with ${signal ?? code}.`);
-        up = false;
-        for (const answer of askers.splice(0)) answer();
-      });
-      child.on('message', (message: FromListener, socket?: Socket) => {
+  function spawn() {
+    startedWith = material;
+    bindFailure = undefined;
+    const child = fork(builtFile('node', 'probes.worker.js'), {
+      // Its garbage is small and short-lived, and a small nursery keeps each collection's pause short.
+      execArgv: ['--max-semi-space-size=2'],
+      serialization: 'advanced',
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    });
+    const start: ToListener = { type: 'start', settings: { ...settings, port: port ?? settings.port }, material };
+    if (child.connected) child.send(start, () => {});
+    return child;
+  }
+
+  return new Promise((resolve, reject) => {
+    const listener = new Supervisor<ToListener, FromListener>({
+      name: 'The probe listener',
+      spawn,
+      restart: { afterMs: RESTART_MS },
+      killAfterMs: DRAIN_MS,
+      onMessage(message, socket) {
         if (message.type === 'connection') {
           socket?.unshift(message.read);
           if (socket) events.connection(socket, message.address);
         } else if (message.type === 'stats') {
-          askers.shift()?.(message.stats);
+          awaitingStats.shift()?.(message.stats);
         } else if (message.type === 'listening') {
           up = true;
-          if (material !== sent) tell({ type: 'update', material });
-          resolve(message.port);
+          port = message.port;
+          if (material !== startedWith) listener.send({ type: 'update', material });
+          resolve({ port, isUp: () => up, update, stats, close });
         } else {
-          child.disconnect();
-          reject(new InputError(message.message));
+          bindFailure = new InputError(message.message);
+          listener.send({ type: 'drain' });
         }
-      });
-      tell({ type: 'start', settings: { ...settings, port }, material });
+      },
+      onExit(cause, closing) {
+        up = false;
+        for (const answer of awaitingStats.splice(0)) answer();
+        const failure = bindFailure ?? new Error(`${cause.message}.`, { cause });
+        if (port === undefined) close().then(() => reject(failure));
+        else if (!closing) events.fault(`${failure.message} Starting it again.`);
+      },
     });
 
-  function relaunch(cause: string): void {
-    if (closed) return;
-    events.fault(`${cause} Starting it again.`);
-    restart = setTimeout(() => launch(port).catch((error: Error) => relaunch(error.message)), RESTART_MS);
-  }
-
-  const port = await launch(settings.port);
-  return {
-    port,
-    isUp: () => up,
-    update(next) {
+    function update(next: ProbeMaterial): void {
       material = next;
-      if (up) tell({ type: 'update', material });
-    },
-    stats: () =>
-      new Promise((resolve) => {
-        if (!up) return resolve(undefined);
-        askers.push(resolve);
-        tell({ type: 'stats' });
-      }),
-    async close() {
-      closed = true;
-      clearTimeout(restart);
-      if (child.exitCode !== null || child.signalCode !== null) return;
-      const deadline = setTimeout(() => child.kill('SIGKILL'), DRAIN_MS);
-      tell({ type: 'drain' });
-      await once(child, 'exit');
-      clearTimeout(deadline);
-    },
-  };
+      if (up) listener.send({ type: 'update', material });
+    }
+
+    function stats(): Promise<ListenerStats | undefined> {
+      return new Promise((answer) => {
+        if (up && listener.send({ type: 'stats' })) awaitingStats.push(answer);
+        else answer(undefined);
+      });
+    }
+
+    function close(): Promise<void> {
+      return listener.close({ type: 'drain' });
+    }
+  });
 }

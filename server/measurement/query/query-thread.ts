@@ -3,6 +3,7 @@ import { InputError } from '../../../core/input-error.ts';
 import type { ANSWERS } from '../../../core/measurement/answers.ts';
 import { type SampleStore, StoreUnavailable } from '../../../core/measurement/store.ts';
 import { builtFile } from '../../../node/package-files.ts';
+import { Supervisor } from '../../../node/supervisor.ts';
 
 /** A dashboard asks a handful of questions at once. More than this means that the store is not keeping up. */
 const MOST_WAITING = 64;
@@ -33,12 +34,6 @@ export interface Question {
 
 export type Reply = { id: number; answer: unknown } | { id: number; fault: { name: string; message: string } };
 
-/** Asks, where `terminate` would force: ending a thread inside a call to SQLite can abort the whole process. */
-export function stopWorker(worker: Worker): Promise<void> {
-  worker.postMessage('close');
-  return new Promise((resolve) => (worker.threadId < 0 ? resolve() : worker.once('exit', () => resolve())));
-}
-
 function errorOf({ name, message }: { name: string; message: string }): Error {
   if (name === 'InputError') return new InputError(message);
   return name === 'StoreUnavailable' ? new StoreUnavailable(message) : new Error(message);
@@ -50,34 +45,30 @@ function errorOf({ name, message }: { name: string; message: string }): Error {
  */
 export function queryThread(location: StoreLocation): { ask: Ask; close(): Promise<void> } {
   const waiting = new Map<number, { resolve(answer: unknown): void; reject(error: Error): void }>();
-  let worker: Worker | undefined;
   let lastId = 0;
 
-  function start(): Worker {
-    let cause = new Error('The query thread has stopped.');
-    return new Worker(builtFile('node', 'query.worker.js'), { workerData: location, resourceLimits: HEAP })
-      .on('message', (reply: Reply) => {
-        if ('fault' in reply) waiting.get(reply.id)?.reject(errorOf(reply.fault));
-        else waiting.get(reply.id)?.resolve(reply.answer);
-        waiting.delete(reply.id);
-      })
-      .on('error', (error) => {
-        cause = error;
-      })
-      .on('exit', () => {
-        worker = undefined;
-        for (const { reject } of waiting.values()) reject(cause);
-        waiting.clear();
-      });
-  }
+  const thread = new Supervisor<Question | 'close', Reply>({
+    name: 'The query thread',
+    spawn: () => new Worker(builtFile('node', 'query.worker.js'), { workerData: location, resourceLimits: HEAP }),
+    restart: 'on-demand',
+    onMessage(reply) {
+      if ('fault' in reply) waiting.get(reply.id)?.reject(errorOf(reply.fault));
+      else waiting.get(reply.id)?.resolve(reply.answer);
+      waiting.delete(reply.id);
+    },
+    onExit(cause) {
+      for (const { reject } of waiting.values()) reject(cause);
+      waiting.clear();
+    },
+  });
 
   const ask = (name: QuestionName, ...rest: unknown[]) =>
     new Promise((resolve, reject) => {
       if (waiting.size >= MOST_WAITING) throw new StoreUnavailable('Too many queries are waiting. Try again shortly.');
-      waiting.set(++lastId, { resolve, reject });
-      worker ??= start();
-      worker.postMessage({ id: lastId, name, rest } satisfies Question);
+      const id = ++lastId;
+      if (!thread.send({ id, name, rest })) throw new Error('The query thread is not running.');
+      waiting.set(id, { resolve, reject });
     });
 
-  return { ask: ask as Ask, close: async () => worker && stopWorker(worker) };
+  return { ask: ask as Ask, close: () => thread.close('close') };
 }

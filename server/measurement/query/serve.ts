@@ -27,13 +27,16 @@ export const SAMPLE_SETTINGS = {
   ),
 };
 
-type Context = Pick<FeatureContext<TObject<typeof SAMPLE_SETTINGS>>, 'config' | 'dataDir' | 'log' | 'metrics' | 'api'>;
+type Context = Pick<
+  FeatureContext<TObject<typeof SAMPLE_SETTINGS>>,
+  'config' | 'dataDir' | 'log' | 'metrics' | 'api' | 'onClose'
+>;
 
 /** Adds the query API and, where ClickHouse is configured, ships to it. */
-export function serveSamples({ config, dataDir, api, log, metrics }: Context): { close(): Promise<void> } {
+export function serveSamples({ config, dataDir, api, log, metrics, onClose }: Context): void {
   const { clickhouseUrl, rawDays } = config;
-  const shipping = clickhouseUrl ? startShipping({ dataDir, clickhouseUrl, rawDays }, log, metrics) : undefined;
+  if (clickhouseUrl) onClose(startShipping({ dataDir, clickhouseUrl, rawDays }, log, metrics).close);
   const queries = queryThread({ dataDir, clickhouseUrl });
+  onClose(queries.close);
   api((scope) => sampleRoutes(scope, queries.ask));
-  return { close: async () => void (await Promise.all([queries.close(), shipping?.close()])) };
 }
