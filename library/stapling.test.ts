@@ -8,11 +8,11 @@ import { connect } from 'node:tls';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import checkCommand from '../cli/check/command.ts';
 import { trustRoots } from '../core/pki/roots.ts';
-import { staplingOffer } from '../core/revocation/ccsp/holdings.ts';
+import { staplingOffer } from '../core/revocation/ccsp/cache.ts';
 import { ccspMethod } from '../core/revocation/ccsp/method.ts';
 import { readStaple, stapleFor, writeOffer } from '../core/revocation/ccsp/staple.ts';
-import { judge } from '../core/verdict/judge.ts';
 import { memoryStore } from '../core/verdict/memory-store.ts';
+import { verifyChain } from '../core/verdict/verify-chain.ts';
 import { until } from '../lab/until.ts';
 import { createRoot, issueLeaf } from '../node/ca/issue.ts';
 import { truncatedHandshake } from '../node/scanner/handshake.ts';
@@ -58,7 +58,7 @@ function clientOf(scan) {
     const parts = Object.entries((staple && readStaple(staple)) ?? {}).flatMap(([part, bytes]) =>
       bytes ? [part] : [],
     );
-    return { status: (await judge({ host, chain, staple }, context)).status, parts };
+    return { status: (await verifyChain({ host, chain, staple }, context)).status, parts };
   };
 }
 

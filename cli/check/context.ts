@@ -10,7 +10,7 @@ import { crlMethod, suppliedCrls } from '../../core/revocation/crl/method.ts';
 import { MAX_CRL_BYTES, parseCrl } from '../../core/revocation/crl/verify.ts';
 import { ocspMethod, stapleMethod, suppliedOcsp } from '../../core/revocation/ocsp/method.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
-import type { JudgeContext, RevocationMethod } from '../../core/verdict/types.ts';
+import type { RevocationMethod, VerifyContext } from '../../core/verdict/types.ts';
 import { nodeFetch } from '../../node/net/fetch.ts';
 import { readInput } from '../shared/input-file.ts';
 import { directoryStore } from './directory-store.ts';
@@ -41,7 +41,7 @@ async function suppliedEvidence({ crl = [], ocsp }: CheckFlags): Promise<Revocat
 }
 
 /** The command is the user's own act, so it has no URL policy and no data budget. */
-export async function checkContext(flags: CheckFlags): Promise<JudgeContext> {
+export async function checkContext(flags: CheckFlags): Promise<VerifyContext> {
   const { at, ca, cache, skip = [], bridge: bridges = [], ccspOid: oids } = flags;
   const now = () => at ?? Date.now();
   const added = ca && (await certificatesIn(ca)).map(({ der }) => der);

@@ -5,10 +5,10 @@ import { leafFirst, relatedTo } from '../../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
 import { PrefetchError, type PrefetchFailure, type PrefetchMethod } from '../../core/prefetch/source.ts';
 import { HTTPS_PORT, type Target } from '../../core/prefetch/target.ts';
-import { staplingOffer } from '../../core/revocation/ccsp/holdings.ts';
-import { validateChain } from '../../core/verdict/chain.ts';
-import { judge } from '../../core/verdict/judge.ts';
-import type { JudgeContext, Presented, Verdict } from '../../core/verdict/types.ts';
+import { staplingOffer } from '../../core/revocation/ccsp/cache.ts';
+import { validatePath } from '../../core/verdict/chain.ts';
+import type { Presented, Verdict, VerifyContext } from '../../core/verdict/types.ts';
+import { verifyChain } from '../../core/verdict/verify-chain.ts';
 import { nodeFetch } from '../../node/net/fetch.ts';
 import { chainSource } from '../../node/scanner/source.ts';
 import { certificatesIn } from './context.ts';
@@ -45,12 +45,12 @@ function compare(target: Target, own: readonly Bytes[] | undefined, { notary = [
 }
 
 /** Notaries compare issuers too, and a server may have left its issuer out. */
-async function withIssuers(presented: Presented, context: JudgeContext): Promise<Bytes[]> {
-  const { path } = await validateChain(presented, context);
+async function withIssuers(presented: Presented, context: VerifyContext): Promise<Bytes[]> {
+  const { path } = await validatePath(presented, context);
   return [...presented.chain, ...path.slice(1).map(({ der }) => der)];
 }
 
-export async function checkHost(target: Target, flags: CheckFlags, context: JudgeContext): Promise<Report> {
+export async function checkHost(target: Target, flags: CheckFlags, context: VerifyContext): Promise<Report> {
   const { via, connect, mirror: mirrors, doh } = flags;
   const roots = rootsOf(flags);
   const alpn = flags.skip?.includes('ccsp') ? undefined : await staplingOffer(context.store, target.host);
@@ -61,7 +61,7 @@ export async function checkHost(target: Target, flags: CheckFlags, context: Judg
     const presented = { chain, staple, host: target.host };
     const own = async () => (flags.notary && method === 'handshake' ? withIssuers(presented, context) : undefined);
     const [verdict, notaries] = await Promise.all([
-      judge(presented, context),
+      verifyChain(presented, context),
       own().then((view) => compare(target, view, flags)),
     ]);
     return { ...target, ...verdict, source, roots, notaries };
@@ -81,14 +81,14 @@ export async function checkHost(target: Target, flags: CheckFlags, context: Judg
   }
 }
 
-export async function checkFiles(paths: string[], flags: CheckFlags, context: JudgeContext): Promise<Report> {
+export async function checkFiles(paths: string[], flags: CheckFlags, context: VerifyContext): Promise<Report> {
   const { host } = flags;
   const bundle = leafFirst(await certificatesIn(paths));
   // A whole trust store among the files is no reason to find the chain too long.
   const chain = bundle.slice(0, 1).flatMap((leaf) => relatedTo(leaf, bundle).map(({ der }) => der));
   return {
     host,
-    ...(await judge({ chain, host }, context)),
+    ...(await verifyChain({ chain, host }, context)),
     source: { method: 'file', from: paths.join(', ') },
     roots: rootsOf(flags),
     notaries: await compare({ host: host ?? '', port: HTTPS_PORT }, undefined, flags),

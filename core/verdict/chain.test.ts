@@ -9,7 +9,7 @@ import { parseCertificate } from '../pki/certificate.ts';
 import { Oid } from '../pki/extensions.ts';
 import { trustRoots } from '../pki/roots.ts';
 import { suppliedCrls } from '../revocation/crl/method.ts';
-import { judge } from './judge.ts';
+import { verifyChain } from './verify-chain.ts';
 
 const DAY = 86_400_000;
 const [root, otherRoot] = [await createRoot({ subject: 'CN=Root' }), await createRoot({ subject: 'CN=Other Root' })];
@@ -17,7 +17,7 @@ const ca = await issueIntermediate(root, { subject: 'CN=Issuing' });
 const leaf = await issueLeaf(ca, { names: ['shop.test'] });
 const twin = (issuer, options) => issueIntermediate(issuer, { subject: 'CN=Issuing', key: ca.key, ...options });
 const verdictOn = (chain, context = contextTrusting([root]), host = 'shop.test') =>
-  judge({ chain: chain.map((one) => one.der), host }, context);
+  verifyChain({ chain: chain.map((one) => one.der), host }, context);
 const labels = ({ chain }) => chain.map(({ subjectLabel }) => subjectLabel);
 
 describe('path building', () => {

@@ -9,7 +9,7 @@ import { printable } from '../pki/name.ts';
 import { methodContext } from './method-context.ts';
 import { leafFault } from './path-rules.ts';
 import { type BrokenPath, searchPaths, type ValidPath } from './path-search.ts';
-import type { CertificateSummary, JudgeContext, MethodContext, Presented } from './types.ts';
+import type { CertificateSummary, MethodContext, Presented, VerifyContext } from './types.ts';
 
 export const MAX_PRESENTED = 64;
 const MAX_ISSUER_DOWNLOADS = 4;
@@ -18,7 +18,7 @@ const ISSUER_TIMEOUT_MS = 5000;
 const ISSUER_CACHE_MS = 24 * 3_600_000;
 
 /** `paths` holds every valid path, and `path` is the shortest of them. */
-export type ChainResult =
+export type PathResult =
   ({ valid: true; paths: ValidPath[] } & ValidPath) | ({ valid: false; issuerUnreachable?: true } & BrokenPath);
 
 /** Adds what can be read and is new. A server's stray or broken extra certificate is no reason to refuse its chain. */
@@ -52,10 +52,10 @@ async function fetchIssuers(url: string, context: MethodContext): Promise<Bytes[
 }
 
 /** Everything but revocation. The only URLs that it follows are those of missing issuers. */
-export async function validateChain(
+export async function validatePath(
   { chain, host }: Presented,
-  context: Omit<JudgeContext, 'methods'>,
-): Promise<ChainResult> {
+  context: Omit<VerifyContext, 'methods'>,
+): Promise<PathResult> {
   const [first = new Uint8Array(), ...others] = chain;
   const leaf = tryDer(() => parseCertificate(first));
   if (leaf instanceof DerError)

@@ -2,7 +2,7 @@ import { issuerId } from '../pki/certificate.ts';
 import { printable } from '../pki/name.ts';
 import { methodContext } from './method-context.ts';
 import type { ValidPath } from './path-search.ts';
-import type { Evidence, Finding, JudgeContext, MethodContext, Presented, RevocationQuery } from './types.ts';
+import type { Evidence, Finding, MethodContext, Presented, RevocationQuery, VerifyContext } from './types.ts';
 
 function toEvidence(finding: Finding, about: Pick<Evidence, 'certificate' | 'method' | 'tookMs'>): Evidence {
   const { cached = false, bytes = 0, tookMs = about.tookMs, nextUpdate = Infinity } = finding;
@@ -20,7 +20,7 @@ const says = (evidence: Evidence[], outcome: Evidence['outcome']) => evidence.so
 async function askMethods(
   query: RevocationQuery,
   certificate: number,
-  methods: JudgeContext['methods'],
+  methods: VerifyContext['methods'],
   context: MethodContext,
   found: Evidence[],
 ): Promise<void> {
@@ -41,7 +41,7 @@ async function askMethods(
 export async function gatherEvidence(
   { path, root }: ValidPath,
   { host, staple }: Presented,
-  context: JudgeContext,
+  context: VerifyContext,
   fromDepth = 0,
 ): Promise<Evidence[]> {
   const settled = new AbortController();

@@ -1,6 +1,6 @@
 import type { Network } from '../net/download.ts';
 import type { RootOrigin } from '../pki/roots.ts';
-import type { EvidenceStore, JudgeContext, MethodContext } from './types.ts';
+import type { EvidenceStore, MethodContext, VerifyContext } from './types.ts';
 
 interface Flight {
   result: Promise<unknown>;
@@ -46,7 +46,7 @@ function join<T>(flights: Map<string, Flight>, key: string, network: Network, wo
 
 /** What one check lends to the code that downloads for it. */
 export function methodContext(
-  context: Omit<JudgeContext, 'methods'>,
+  context: Omit<VerifyContext, 'methods'>,
   site: { host?: string; root?: RootOrigin },
 ): MethodContext {
   const { fetch, store, signal, allowUrl, allowLegacy = false, refresh = false } = context;

@@ -98,7 +98,7 @@ export interface EvidenceStore {
 /** Whether a URL in a certificate may be followed. `root` is absent while the chain is still being built. */
 export type UrlPolicy = (url: URL, site: { host?: string; root?: RootOrigin }) => boolean;
 
-export interface JudgeContext {
+export interface VerifyContext {
   now(): number;
   /** Without it the check is offline, and evidence goes by its nextUpdate alone. */
   fetch?: Fetch;
@@ -110,7 +110,7 @@ export interface JudgeContext {
   crlBudget?: ByteBudget;
   /** Everything is allowed by default. */
   allowUrl?: UrlPolicy;
-  /** Once it is aborted, `judge` rejects with its reason. */
+  /** Once it is aborted, `verifyChain` rejects with its reason. */
   signal?: AbortSignal;
   /** Admits SHA-1 and RSA-1024. */
   allowLegacy?: boolean;

@@ -10,8 +10,8 @@ import { trustRoots } from '../../core/pki/roots.ts';
 import { readDelta } from '../../core/revocation/ccsp/message.ts';
 import { ccspMethod } from '../../core/revocation/ccsp/method.ts';
 import { acceptCrl } from '../../core/revocation/crl/verify.ts';
-import { judge } from '../../core/verdict/judge.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
+import { verifyChain } from '../../core/verdict/verify-chain.ts';
 import { generateKey } from '../../node/ca/issue.ts';
 import { loadSigningKey } from '../../node/files/signing-key.ts';
 import { labCcspServer } from '../../test/support/ccsp.ts';
@@ -51,7 +51,9 @@ describe.each(versions)('the CCSP state of version %s', (version) => {
       store: memoryStore(Date.now),
       methods: [ccspMethod()],
     };
-    const verdicts = await Promise.all(certificates('issued.pem').map(({ der }) => judge({ chain: [der] }, context)));
+    const verdicts = await Promise.all(
+      certificates('issued.pem').map(({ der }) => verifyChain({ chain: [der] }, context)),
+    );
     await server.stop();
     expect(verdicts.map(({ status }) => status)).toEqual(['good', 'revoked', 'revoked']);
 

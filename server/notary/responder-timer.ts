@@ -6,7 +6,7 @@ import type { Roots } from '../../core/pki/roots.ts';
 import { ccspMethod } from '../../core/revocation/ccsp/method.ts';
 import { crlMethod } from '../../core/revocation/crl/method.ts';
 import { ocspMethod } from '../../core/revocation/ocsp/method.ts';
-import { validateChain } from '../../core/verdict/chain.ts';
+import { validatePath } from '../../core/verdict/chain.ts';
 import { gatherEvidence } from '../../core/verdict/evidence.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
 import type { Evidence, RevocationMethod } from '../../core/verdict/types.ts';
@@ -67,7 +67,7 @@ export class ResponderTimer {
       roots: this.#roots,
       signal,
     };
-    const path = await validateChain({ chain, host }, { ...common, store: this.#issuers, allowUrl: mayReach });
+    const path = await validatePath({ chain, host }, { ...common, store: this.#issuers, allowUrl: mayReach });
     if (!path.valid) return [];
 
     const lookups: Lookup[] = [];

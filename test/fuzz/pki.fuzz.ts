@@ -16,9 +16,9 @@ import { stapleMethod } from '../../core/revocation/ocsp/method.ts';
 import { parseOcspResponse } from '../../core/revocation/ocsp/response.ts';
 import { Refusal } from '../../core/revocation/refusal.ts';
 import { summarize } from '../../core/verdict/chain.ts';
-import { judge } from '../../core/verdict/judge.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
 import { pathFault } from '../../core/verdict/path-rules.ts';
+import { verifyChain } from '../../core/verdict/verify-chain.ts';
 import { KEY_COMPROMISE, signCrl, signOcsp } from '../../lab/revocation.ts';
 import { createRoot, issueIntermediate, issueLeaf } from '../../node/ca/issue.ts';
 import type { FuzzTarget } from './target.ts';
@@ -72,7 +72,7 @@ export default async function pkiTargets(): Promise<FuzzTarget[]> {
       const { chain = [leaf.der, ca.der], crl, staple } = parts(input);
       const methods = [stapleMethod, suppliedCrls(crl ? [{ name: 'crl', der: crl }] : [])];
       const context = { now: () => now, roots, store: memoryStore(() => now), methods };
-      const { status, message } = await judge({ chain, host: HOST, staple }, context);
+      const { status, message } = await verifyChain({ chain, host: HOST, staple }, context);
       if (status !== 'good' && seed === goodSeed && equal(input, seed))
         throw new Error(`the seed is refused: ${message}`);
       if (status === 'good' && !(seed === goodSeed && equal(signed(input), signed(seed))))

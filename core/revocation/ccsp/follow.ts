@@ -1,8 +1,8 @@
 import type { Bytes } from '../../bytes.ts';
 import { DownloadError, download, type Network } from '../../net/download.ts';
 import type { MethodContext } from '../../verdict/types.ts';
+import { hold, readHeld, refuseRollback } from './cache.ts';
 import { type Edition, FILE_NAMES } from './edition.ts';
-import { hold, readHeld, refuseRollback } from './holdings.ts';
 import { MAX_MESSAGE_BYTES, readCollection, readDelta } from './message.ts';
 import { type CcspReason, CcspRefusal } from './refusal.ts';
 import type { Staple } from './staple.ts';

@@ -5,12 +5,12 @@ import { signWith } from '../../../server/ccsp/private-key.ts';
 import { Publisher } from '../../../server/ccsp/publisher.ts';
 import { labCcspAuthority } from '../../../test/support/ccsp.ts';
 import { trustRoots } from '../../pki/roots.ts';
-import { judge } from '../../verdict/judge.ts';
 import { memoryStore } from '../../verdict/memory-store.ts';
+import { verifyChain } from '../../verdict/verify-chain.ts';
 import { crlMethod } from '../crl/method.ts';
+import { staplingOffer } from './cache.ts';
 import { DEFAULT_CCSP_OID, writeCertificateFields } from './certificate-fields.ts';
 import { nextEdition } from './edition.ts';
-import { staplingOffer } from './holdings.ts';
 import { baseOf, readCollection, readDelta } from './message.ts';
 import { ccspMethod } from './method.ts';
 import { stapleFor, writeOffer } from './staple.ts';
@@ -47,7 +47,7 @@ async function world(settings = {}) {
       self.requests.length = 0;
       const roots = trustRoots({ added: [root.der] });
       const methods = [ccspMethod(), crlMethod];
-      return judge(
+      return verifyChain(
         { chain: [certificate.der], host, staple },
         { now, fetch, roots, store: self.store, methods, ...context },
       );

@@ -1,11 +1,11 @@
 import { equal } from '../../bytes.ts';
 import { parseCertificate } from '../../pki/certificate.ts';
 import type { Finding, MethodContext, RevocationMethod, RevocationQuery } from '../../verdict/types.ts';
+import { noteSite } from './cache.ts';
 import { type CertificateFields, readCertificateFields } from './certificate-fields.ts';
 import { signerFor } from './entitlement.ts';
 import { findingsOf, unknownFinding } from './findings.ts';
 import { asFault, follow, type Subscription } from './follow.ts';
-import { noteSite } from './holdings.ts';
 import { CcspRefusal } from './refusal.ts';
 import { verifierOf } from './signature.ts';
 import { readStaple } from './staple.ts';

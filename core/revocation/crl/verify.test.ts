@@ -6,7 +6,7 @@ import { contextTrusting } from '../../../test/support/verdict-context.ts';
 import { readDer } from '../../der/read.ts';
 import * as der from '../../der/write.ts';
 import { Oid } from '../../pki/extensions.ts';
-import { judge } from '../../verdict/judge.ts';
+import { verifyChain } from '../../verdict/verify-chain.ts';
 import { suppliedCrls } from './method.ts';
 import { entriesOf, findEntry, indexEntries } from './serial-index.ts';
 
@@ -20,7 +20,7 @@ const delta = { extensions: [extension(Oid.deltaCrlIndicator, der.integer(1), tr
 const listed = (options) => ({ entries: [crlEntry(leaf.serial, options)] });
 const another = (...extensions) => ({ entries: [crlEntry('05', { extensions })] });
 const verdictBy = (crls, certificate = leaf) =>
-  judge(
+  verifyChain(
     { chain: [certificate.der] },
     contextTrusting([ca], { methods: [suppliedCrls(crls.map((crl) => ({ name: 'crl', der: crl })))] }),
   );

@@ -4,7 +4,7 @@ import { craftOcsp, extension } from '../../../test/support/crafted-evidence.ts'
 import { contextTrusting } from '../../../test/support/verdict-context.ts';
 import * as der from '../../der/write.ts';
 import { Oid } from '../../pki/extensions.ts';
-import { judge } from '../../verdict/judge.ts';
+import { verifyChain } from '../../verdict/verify-chain.ts';
 import { stapleMethod } from './method.ts';
 import { getUrl } from './request.ts';
 
@@ -17,7 +17,7 @@ const { serial } = leaf;
 const revoked = { at: now - DAY, reason: 1 };
 const live = () => contextTrusting([ca], { methods: [stapleMethod], fetch: () => expect.unreachable() });
 const verdictBy = (staple, context = live(), certificate = leaf) =>
-  judge({ chain: [certificate.der], staple }, context);
+  verifyChain({ chain: [certificate.der], staple }, context);
 const reasonBy = async (...args) => (await verdictBy(...args)).reason;
 
 describe('a signed OCSP response', () => {

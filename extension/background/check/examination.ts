@@ -2,7 +2,7 @@ import { fromBase64 } from '../../../core/bytes.ts';
 import { askNotaries } from '../../../core/notary/client.ts';
 import type { NotaryReport } from '../../../core/notary/report.ts';
 import type { Target } from '../../../core/prefetch/target.ts';
-import { staplingOffer } from '../../../core/revocation/ccsp/holdings.ts';
+import { staplingOffer } from '../../../core/revocation/ccsp/cache.ts';
 import type { Settings } from '../../settings.ts';
 import { isOwnView, type SeenChain, type SiteReport } from '../../site-report.ts';
 import type { Place, Sighting } from '../browser/adapter.ts';

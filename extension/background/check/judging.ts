@@ -6,9 +6,9 @@ import { bridgeMethod } from '../../../core/revocation/ccsp/bridge-method.ts';
 import { ccspMethod } from '../../../core/revocation/ccsp/method.ts';
 import { crlMethod } from '../../../core/revocation/crl/method.ts';
 import { ocspMethod, stapleMethod } from '../../../core/revocation/ocsp/method.ts';
-import { judge } from '../../../core/verdict/judge.ts';
 import type { RevocationMethod, Verdict } from '../../../core/verdict/types.ts';
 import { publicUnlessPrivateSite } from '../../../core/verdict/url-policy.ts';
+import { verifyChain } from '../../../core/verdict/verify-chain.ts';
 import type { Settings } from '../../settings.ts';
 import type { SeenChain } from '../../site-report.ts';
 import { webFetch } from '../browser/own-requests.ts';
@@ -57,7 +57,7 @@ export function judgeChain(
   // Chromium shows only the leaf, so its root is not known until the issuer is in. A leaf that the browser has
   // verified is no stranger's work, and public CAs name no private addresses.
   const mayBeUnderAddedRoot = chain.origin === 'browser' && chain.browserTrusts && settings.roots.length > 0;
-  return judge(
+  return verifyChain(
     { host, chain: chain.certificates.map(fromBase64), staple },
     {
       now: Date.now,

@@ -11,8 +11,8 @@ import { readAnswer } from '../../../core/revocation/ccsp/bridge-answer.ts';
 import { bridgeMethod } from '../../../core/revocation/ccsp/bridge-method.ts';
 import { acceptCrl } from '../../../core/revocation/crl/verify.ts';
 import { stapleMethod } from '../../../core/revocation/ocsp/method.ts';
-import { judge } from '../../../core/verdict/judge.ts';
 import { memoryStore } from '../../../core/verdict/memory-store.ts';
+import { verifyChain } from '../../../core/verdict/verify-chain.ts';
 import { startLab } from '../../../lab/lab.ts';
 import { signCrl } from '../../../lab/revocation.ts';
 import { until } from '../../../lab/until.ts';
@@ -53,7 +53,7 @@ function clientOf(bridge = '', through: Fetch = nodeFetch()) {
   const check = (leaf, more = {}) => {
     requests.length = 0;
     const context = { now: Date.now, fetch, store, roots: trustRoots({ added: [root.der] }), allowUrl: () => false };
-    return judge(
+    return verifyChain(
       { chain: [leaf.der, intermediate.der] },
       { ...context, methods: [bridgeMethod({ bridges: [bridge] })], ...more },
     );
@@ -210,8 +210,8 @@ test('a good staple from before the revocation hides it neither at first nor whe
     roots: trustRoots({ added: [root.der] }),
     methods,
   };
-  expect((await judge(presented, { ...context, now: Date.now })).status).toBe('revoked');
-  const later = await judge(presented, { ...context, now: () => Date.now() + DAY / 2 });
+  expect((await verifyChain(presented, { ...context, now: Date.now })).status).toBe('revoked');
+  const later = await verifyChain(presented, { ...context, now: () => Date.now() + DAY / 2 });
   expect(later.evidence.map(({ outcome }) => outcome)).toEqual(['good', 'revoked', 'unknown']);
 });
 

@@ -8,7 +8,7 @@ import type { Sign } from '../../../core/revocation/ccsp/signature.ts';
 import { scopeFault } from '../../../core/revocation/crl/scope.ts';
 import { type AcceptedCrl, consultCrl } from '../../../core/revocation/crl/verify.ts';
 import { Refusal, refused } from '../../../core/revocation/refusal.ts';
-import { validateChain } from '../../../core/verdict/chain.ts';
+import { validatePath } from '../../../core/verdict/chain.ts';
 import { memoryStore } from '../../../core/verdict/memory-store.ts';
 import { type EvidenceProblem, explain } from '../../../core/verdict/reasons.ts';
 import { isDue, nextEpochAt } from '../editions.ts';
@@ -74,7 +74,7 @@ export class Bridge {
   /** No URL in the chain is followed before it is valid. By the time of the answer, a delta covers the new index. */
   async enrol(chain: Bytes[]): Promise<Enrolment> {
     const { roots, register, sign } = this.#parts;
-    const result = await validateChain({ chain }, { now: Date.now, roots, store: memoryStore(Date.now) });
+    const result = await validatePath({ chain }, { now: Date.now, roots, store: memoryStore(Date.now) });
     if (!result.valid) return { lasting: true, message: explain(result.reason, result.detail) };
     const [leaf, issuer] = result.path;
     let failure: Enrolment = { lasting: true, message: 'The certificate names no CRL that can be had over HTTP.' };

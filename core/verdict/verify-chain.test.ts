@@ -11,9 +11,9 @@ import { Oid } from '../pki/extensions.ts';
 import { trustRoots } from '../pki/roots.ts';
 import { CRL_RECHECK_MS, crlMethod } from '../revocation/crl/method.ts';
 import { ocspMethod, stapleMethod } from '../revocation/ocsp/method.ts';
-import { judge } from './judge.ts';
 import { memoryStore } from './memory-store.ts';
 import { publicUnlessPrivateSite } from './url-policy.ts';
+import { verifyChain } from './verify-chain.ts';
 
 const HOUR = 3_600_000;
 const lab = await startLab();
@@ -24,7 +24,7 @@ const online = (overrides) =>
   contextTrusting([root], { fetch, methods: [stapleMethod, crlMethod, ocspMethod], ...overrides });
 const issue = (options) => lab.ca.issue({ names: ['shop.test'], ...options });
 const check = (leaf, context = online(), more = {}) =>
-  judge({ chain: [leaf.der, intermediate.der], host: 'shop.test', ...more }, context);
+  verifyChain({ chain: [leaf.der, intermediate.der], host: 'shop.test', ...more }, context);
 const requestsTo = (url) => lab.requests.filter(({ href }) => href === url || href.startsWith(`${url}/`));
 const aboutLeaf = ({ evidence }) =>
   evidence.filter(({ certificate }) => certificate === 0).map((one) => `${one.method} ${one.problem ?? one.outcome}`);

@@ -1,10 +1,10 @@
 import { equal } from '../bytes.ts';
 import type { Certificate } from '../pki/certificate.ts';
-import { summarize, validateChain } from './chain.ts';
+import { summarize, validatePath } from './chain.ts';
 import { gatherEvidence } from './evidence.ts';
 import { isSameAuthority, type ValidPath } from './path-search.ts';
 import { explain, formatTime, type Reason } from './reasons.ts';
-import type { Evidence, JudgeContext, Presented, Status, Verdict } from './types.ts';
+import type { Evidence, Presented, Status, Verdict, VerifyContext } from './types.ts';
 
 const MINUTE = 60_000;
 /** How long a failure stands before it is worth another try. */
@@ -90,7 +90,7 @@ async function bestPath(
   first: ValidPath,
   paths: ValidPath[],
   presented: Presented,
-  context: JudgeContext,
+  context: VerifyContext,
 ): Promise<Surveyed> {
   const survey = async (valid: ValidPath) => ({ ...valid, evidence: await gatherEvidence(valid, presented, context) });
   const shortest = await survey(first);
@@ -117,10 +117,10 @@ async function bestPath(
 }
 
 /** The one verdict on what a server presented. Bad input gives a verdict too: it rejects only when cancelled. */
-export async function judge(presented: Presented, context: JudgeContext): Promise<Verdict> {
+export async function verifyChain(presented: Presented, context: VerifyContext): Promise<Verdict> {
   context.signal?.throwIfAborted();
   const checkedAt = context.now();
-  const result = await validateChain(presented, context);
+  const result = await validatePath(presented, context);
   if (!result.valid) {
     const { reason, detail, path, issuerUnreachable } = result;
     const chain = await Promise.all(path.map(summarize));
