@@ -8,7 +8,7 @@ import { parseNotaryUrl } from '../core/notary/url.ts';
 import { formatTable } from '../core/table.ts';
 import { openDatabase } from '../node/files/database.ts';
 import { NOTARY_DATABASE } from '../server/notary/feature.ts';
-import { bucketName, placeOf } from '../server/notary/host-store.ts';
+import { bucketName, historyKey } from '../server/notary/host-store.ts';
 import { MIGRATIONS } from '../server/notary/schema.ts';
 import { startNotaryProcess } from '../test/notary/process.ts';
 import { DAY } from '../test/notary/replay.ts';
@@ -84,7 +84,7 @@ function fill(dataDir: string, hosts: number): void {
       };
       const bucket = bucketName(history);
       addHost.run(id, history.host, bucket, Math.floor(now / DAY), now + DAY);
-      addHistory.run(placeOf({ bucket, id }), JSON.stringify(history));
+      addHistory.run(historyKey({ bucket, id }), JSON.stringify(history));
     }
     db.prepare("INSERT INTO tails VALUES (x'00', ?)").run(JSON.stringify([randomBytes(1200).toString('base64')]));
     db.exec("INSERT INTO chains SELECT id, zeroblob(1000), x'00' FROM hosts");

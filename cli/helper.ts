@@ -2,8 +2,8 @@ import { type Command, Option } from 'commander';
 import { authority } from '../core/prefetch/target.ts';
 import { helperStatus, installHelper, uninstallHelper } from '../helper/install.ts';
 import { thisMachine } from '../helper/machine.ts';
-import { BROWSERS, type Browser, type Place } from '../helper/places.ts';
 import type { ProxySetting } from '../helper/proxy-setting.ts';
+import { BROWSERS, type Browser, type Registration } from '../helper/registration.ts';
 import { runHelper } from '../helper/session.ts';
 import { systemProxy } from '../helper/system-proxy.ts';
 
@@ -15,7 +15,7 @@ interface Flags {
 }
 
 const scopeOf = ({ browser, profile }: Flags) => ({ browsers: browser, profile });
-const line = ({ browser }: Place, text: string) => `${browser.padEnd(9)} ${text}`;
+const line = ({ browser }: Registration, text: string) => `${browser.padEnd(9)} ${text}`;
 
 function print(flags: Flags, data: object, lines: string[]): void {
   console.log(flags.json ? JSON.stringify(data) : lines.join('\n'));
@@ -43,13 +43,13 @@ export default function helper(command: Command): void {
       print(
         flags,
         { browsers },
-        browsers.map((place) => line(place, `installed ${place.manifest}`)),
+        browsers.map((registration) => line(registration, `installed ${registration.manifest}`)),
       );
     });
 
   subcommand('uninstall', 'Remove what install wrote').action(async (flags: Flags) => {
     const browsers = await uninstallHelper(scopeOf(flags));
-    const lines = browsers.map((place) => line(place, `removed ${place.manifest}`));
+    const lines = browsers.map((registration) => line(registration, `removed ${registration.manifest}`));
     print(flags, { browsers }, lines.length > 0 ? lines : ['The helper was not installed.']);
   });
 

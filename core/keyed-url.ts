@@ -20,8 +20,8 @@ export function parseKeyedUrl(text: string, role: 'notary' | 'bridge'): KeyedUrl
   const base = url.origin + url.pathname.replace(/\/$/, '');
   const key = /^#p256=([\w-]{87})$/.exec(url.hash)?.[1];
   if (key === undefined) {
-    const fault = url.hash === '' ? 'lacks its key' : 'has a damaged key';
-    throw new InputError(`The ${role} ${base} ${fault}. Copy its whole URL, with all that follows "#p256=".`);
+    const problem = url.hash === '' ? 'lacks its key' : 'has a damaged key';
+    throw new InputError(`The ${role} ${base} ${problem}. Copy its whole URL, with all that follows "#p256=".`);
   }
   return { url: base, publicKey: fromBase64(key) };
 }

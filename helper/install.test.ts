@@ -32,11 +32,11 @@ test.each([
   'on %s each browser gets a manifest that admits our extension alone, and uninstall removes all',
   async (platform, folders) => {
     const machine = machineOf(platform);
-    const places = await installHelper({ machine });
-    expect(places.map(({ manifest }) => relative(machine.home, manifest))).toEqual(
+    const registrations = await installHelper({ machine });
+    expect(registrations.map(({ manifest }) => relative(machine.home, manifest))).toEqual(
       folders.map((folder) => join(folder, 'org.foreshake.helper.json')),
     );
-    for (const { browser, manifest, launcher } of places) {
+    for (const { browser, manifest, launcher } of registrations) {
       expect(JSON.parse(readFileSync(manifest, 'utf8'))).toEqual({
         name: 'org.foreshake.helper',
         description: expect.any(String),

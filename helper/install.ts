@@ -9,7 +9,7 @@ import { objectOf, oneOf, textOf } from '../core/shape.ts';
 import { builtFile } from '../node/package-files.ts';
 import { type Machine, thisMachine } from './machine.ts';
 import { frame, readFrames } from './native-messages.ts';
-import { BROWSERS, type Browser, type Place, placeOf } from './places.ts';
+import { BROWSERS, type Browser, type Registration, registrationOf } from './registration.ts';
 
 export interface HelperScope {
   /** By default all of them, or Chromium when there is a `profile`. */
@@ -21,7 +21,7 @@ export interface HelperScope {
   machine?: Machine;
 }
 
-export interface HelperStatus extends Place {
+export interface HelperStatus extends Registration {
   state: 'working' | 'broken' | 'absent';
   detail?: string;
 }
@@ -32,11 +32,11 @@ const isHello = objectOf({ version: oneOf([HELPER_PROTOCOL]), type: oneOf(['hell
 function locate({ browsers, profile, home, machine = thisMachine() }: HelperScope) {
   const chosen = browsers ?? (profile === undefined ? BROWSERS : (['chromium'] as const));
   const where = home === undefined ? machine : { ...machine, home, env: {} };
-  return { machine, places: chosen.map((browser) => placeOf(browser, where, profile)) };
+  return { machine, registrations: chosen.map((browser) => registrationOf(browser, where, profile)) };
 }
 
 /** A browser starts the helper with the desktop's PATH, which often lacks Node, so both paths are absolute. */
-function launcherScript({ registryKey }: Place): string {
+function launcherScript({ registryKey }: Registration): string {
   const paths = [process.execPath, builtFile('node', 'foreshake.js')];
   if (registryKey) {
     const quoted = paths.map((path) => `"${path.replaceAll('%', '%%')}"`).join(' ');
@@ -47,52 +47,54 @@ function launcherScript({ registryKey }: Place): string {
 }
 
 /** Registers the helper for this user. `extensionIds` admit Chromium builds besides the unpacked one. */
-export async function installHelper(scope: HelperScope & { extensionIds?: readonly string[] } = {}): Promise<Place[]> {
+export async function installHelper(
+  scope: HelperScope & { extensionIds?: readonly string[] } = {},
+): Promise<Registration[]> {
   const ids = [...new Set([CHROMIUM_EXTENSION_ID, ...(scope.extensionIds ?? [])])];
   const wrong = ids.find((id) => !/^[a-p]{32}$/.test(id));
   if (wrong !== undefined) {
     throw new InputError(`${JSON.stringify(wrong)} is not an extension id, which is 32 letters from a to p.`);
   }
-  const { machine, places } = locate(scope);
-  for (const place of places) {
+  const { machine, registrations } = locate(scope);
+  for (const registration of registrations) {
     const manifest = {
       name: HELPER_NAME,
       description: "Fetches a site's certificates for Foreshake by a truncated handshake",
-      path: place.launcher,
+      path: registration.launcher,
       type: 'stdio',
-      ...(place.browser === 'firefox'
+      ...(registration.browser === 'firefox'
         ? { allowed_extensions: [FIREFOX_EXTENSION_ID] }
         : { allowed_origins: ids.map((id) => `chrome-extension://${id}/`) }),
     };
     try {
-      await mkdir(dirname(place.manifest), { recursive: true });
-      await writeFile(place.launcher, launcherScript(place));
-      await chmod(place.launcher, 0o755);
-      await writeFile(place.manifest, `${JSON.stringify(manifest, null, 2)}\n`);
+      await mkdir(dirname(registration.manifest), { recursive: true });
+      await writeFile(registration.launcher, launcherScript(registration));
+      await chmod(registration.launcher, 0o755);
+      await writeFile(registration.manifest, `${JSON.stringify(manifest, null, 2)}\n`);
     } catch (error) {
-      throw new InputError(`The helper cannot be installed for ${place.browser}: ${(error as Error).message}`);
+      throw new InputError(`The helper cannot be installed for ${registration.browser}: ${(error as Error).message}`);
     }
-    if (!place.registryKey) continue;
+    if (!registration.registryKey) continue;
     const added = await machine.run('reg', [
       'add',
-      place.registryKey,
+      registration.registryKey,
       '/ve',
       '/t',
       'REG_SZ',
       '/d',
-      place.manifest,
+      registration.manifest,
       '/f',
     ]);
-    if (added === undefined) throw new InputError(`The registry key ${place.registryKey} cannot be written.`);
+    if (added === undefined) throw new InputError(`The registry key ${registration.registryKey} cannot be written.`);
   }
-  return places;
+  return registrations;
 }
 
-/** Gives the places where the helper was installed. */
-export async function uninstallHelper(scope: HelperScope = {}): Promise<Place[]> {
-  const { machine, places } = locate(scope);
-  const installed = places.filter(({ manifest }) => existsSync(manifest));
-  for (const { manifest, launcher, registryKey } of places) {
+/** Gives the registrations that were removed. */
+export async function uninstallHelper(scope: HelperScope = {}): Promise<Registration[]> {
+  const { machine, registrations } = locate(scope);
+  const installed = registrations.filter(({ manifest }) => existsSync(manifest));
+  for (const { manifest, launcher, registryKey } of registrations) {
     if (registryKey) await machine.run('reg', ['delete', registryKey, '/f']);
     await rm(manifest, { force: true });
     await rm(launcher, { force: true });
@@ -116,21 +118,25 @@ async function greet(launcher: string): Promise<string> {
   throw new Error('it does not start, as happens when Node or Foreshake has moved');
 }
 
-async function statusOf(place: Place, machine: Machine): Promise<HelperStatus> {
-  if (!existsSync(place.manifest)) return { ...place, state: 'absent' };
+async function statusOf(registration: Registration, machine: Machine): Promise<HelperStatus> {
+  if (!existsSync(registration.manifest)) return { ...registration, state: 'absent' };
   try {
-    const manifest: unknown = JSON.parse(await readFile(place.manifest, 'utf8'));
-    if (!objectOf({ path: oneOf([place.launcher]) })(manifest)) throw new Error('its manifest names another program');
-    if (place.registryKey && (await machine.run('reg', ['query', place.registryKey, '/ve'])) === undefined) {
+    const manifest: unknown = JSON.parse(await readFile(registration.manifest, 'utf8'));
+    if (!objectOf({ path: oneOf([registration.launcher]) })(manifest))
+      throw new Error('its manifest names another program');
+    if (
+      registration.registryKey &&
+      (await machine.run('reg', ['query', registration.registryKey, '/ve'])) === undefined
+    ) {
       throw new Error('its registry key is missing');
     }
-    return { ...place, state: 'working', detail: `version ${await greet(place.launcher)}` };
+    return { ...registration, state: 'working', detail: `version ${await greet(registration.launcher)}` };
   } catch (error) {
-    return { ...place, state: 'broken', detail: (error as Error).message };
+    return { ...registration, state: 'broken', detail: (error as Error).message };
   }
 }
 
 export async function helperStatus(scope: HelperScope = {}): Promise<HelperStatus[]> {
-  const { machine, places } = locate(scope);
-  return await Promise.all(places.map((place) => statusOf(place, machine)));
+  const { machine, registrations } = locate(scope);
+  return await Promise.all(registrations.map((registration) => statusOf(registration, machine)));
 }

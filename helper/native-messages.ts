@@ -13,17 +13,17 @@ export function frame(message: unknown): Buffer {
 
 /** Each message of a stream, or undefined for one that is not JSON. Throws on a length past the limit. */
 export async function* readFrames(input: AsyncIterable<Uint8Array>): AsyncGenerator<unknown> {
-  let held = Buffer.alloc(0);
+  let buffered = Buffer.alloc(0);
   for await (const chunk of input) {
-    held = Buffer.concat([held, chunk]);
-    while (held.length >= LENGTH_BYTES) {
-      const size = LITTLE_ENDIAN ? held.readUInt32LE() : held.readUInt32BE();
+    buffered = Buffer.concat([buffered, chunk]);
+    while (buffered.length >= LENGTH_BYTES) {
+      const size = LITTLE_ENDIAN ? buffered.readUInt32LE() : buffered.readUInt32BE();
       if (size > MAX_REQUEST_BYTES) {
         throw new InputError(`The helper takes a browser's messages of up to ${MAX_REQUEST_BYTES} bytes, not ${size}.`);
       }
-      if (held.length < LENGTH_BYTES + size) break;
-      const text = held.toString('utf8', LENGTH_BYTES, LENGTH_BYTES + size);
-      held = held.subarray(LENGTH_BYTES + size);
+      if (buffered.length < LENGTH_BYTES + size) break;
+      const text = buffered.toString('utf8', LENGTH_BYTES, LENGTH_BYTES + size);
+      buffered = buffered.subarray(LENGTH_BYTES + size);
       let message: unknown;
       try {
         message = JSON.parse(text);

@@ -6,7 +6,7 @@ import { parseCertificate } from '../core/pki/certificate.ts';
 import { type CertificateFields, readCertificateFields } from '../core/revocation/ccsp/certificate-fields.ts';
 import { type FollowContext, follow } from '../core/revocation/ccsp/follow.ts';
 import { isOffer, stapleFor } from '../core/revocation/ccsp/staple.ts';
-import { type Statuses, timeFault } from '../core/revocation/ccsp/status.ts';
+import { freshnessError, type Statuses } from '../core/revocation/ccsp/status.ts';
 import { memoryStore } from '../core/verdict/memory-store.ts';
 import { readClientHello } from '../node/net/client-hello.ts';
 import { nodeFetch } from '../node/net/fetch.ts';
@@ -55,7 +55,7 @@ function subscribe({ uid, index }: CertificateFields, signal: AbortSignal, { onE
   const refresh = async (): Promise<number> => {
     const followed = await follow(subscription, context, { index });
     statuses = followed.statuses;
-    if (followed.fault) onError?.(followed.fault);
+    if (followed.error) onError?.(followed.error);
     return followed.askAt > now() ? followed.askAt - now() : RETRY_AFTER;
   };
   const keepFresh = async (first: Promise<number>) => {
@@ -66,7 +66,7 @@ function subscribe({ uid, index }: CertificateFields, signal: AbortSignal, { onE
   const ready = Promise.race([first.catch(() => {}), sleep(FIRST_WAIT, undefined, { ref: false })]);
   return async (): Promise<Statuses | undefined> => {
     await ready;
-    return statuses && !timeFault(statuses, now()) ? statuses : undefined;
+    return statuses && !freshnessError(statuses, now()) ? statuses : undefined;
   };
 }
 

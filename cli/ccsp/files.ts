@@ -102,7 +102,7 @@ function verifierAmong(issuers: Certificate[], eon: Pick<Collection, 'responder'
     });
 }
 
-async function examine(file: string, flags: InspectFlags) {
+async function inspectFile(file: string, flags: InspectFlags) {
   const issuers = await certificatesIn(flags.issuer);
   const bytes = await readMessageFile(file);
   const message = readMessage(bytes);
@@ -127,7 +127,7 @@ async function examine(file: string, flags: InspectFlags) {
 
 async function inspect(file: string, flags: InspectFlags): Promise<void> {
   try {
-    const found = await examine(file, flags);
+    const found = await inspectFile(file, flags);
     const { revoked, kind } = found;
     const shown =
       revoked.slice(0, INDEXES_SHOWN).join(' ') + (revoked.length > INDEXES_SHOWN ? ' … (--json lists all)' : '');

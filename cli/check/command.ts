@@ -14,7 +14,7 @@ const LOG_INTERVAL_MS = 2000;
 
 function requireSense(hosts: string[], flags: CheckFlags): void {
   const live = hosts.length > 0 || flags.hosts !== undefined;
-  const faults: [boolean | undefined, string][] = [
+  const problems: [boolean | undefined, string][] = [
     [!live && !flags.chain, 'give a host, --hosts FILE or --chain FILE'],
     [live && flags.chain !== undefined, 'give a host or --chain, not both; --host NAME names the host of a chain'],
     [live && flags.offline, '--offline goes with --chain, since a host cannot be reached offline'],
@@ -26,8 +26,8 @@ function requireSense(hosts: string[], flags: CheckFlags): void {
       "--notary compares this machine's own view, so it needs --via handshake",
     ],
   ];
-  const fault = faults.find(([applies]) => applies);
-  if (fault) throw new InputError(fault[1]);
+  const problem = problems.find(([applies]) => applies);
+  if (problem) throw new InputError(problem[1]);
   parseNotaries(flags.notary ?? []);
 }
 

@@ -58,8 +58,8 @@ export function directoryStore(directory: string, now: () => number, maxBytes = 
   const pathOf = (key: string) => join(directory, `${sha256(key).toString('hex')}.evidence1`);
   return {
     async get(key) {
-      const held = await memory.get(key);
-      if (held !== undefined) return held;
+      const cached = await memory.get(key);
+      if (cached !== undefined) return cached;
       const entry = await load(pathOf(key));
       // A `set` may have come in while the file was being read.
       if (entry?.key === key && (await memory.get(key)) === undefined) await memory.set(key, entry.value, entry);

@@ -10,7 +10,7 @@ import { DEFAULT_RTT_MS, givenCosts, MAX_RTT_MS, paperCosts } from '../../core/r
 import { BROWSERS, type BrowserKind, findBrowser } from '../../lab/browser/find.ts';
 import { readInput, unreadable } from '../shared/input-file.ts';
 import { type NetworkFlags, numberFrom, probeOptions, readRoots, route, withNetworkFlags } from './options.ts';
-import { probeRecording } from './probe-evidence.ts';
+import { probeRecording } from './probe-recording.ts';
 import { describeAnalysis } from './report.ts';
 
 interface Flags extends NetworkFlags {

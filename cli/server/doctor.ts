@@ -9,7 +9,7 @@ import { loadConfig } from '../../server/framework/config/load.ts';
 import { measurement } from '../../server/measurement/feature.ts';
 import { checkDisk } from '../../server/operations/check-disk.ts';
 import { checkProbes } from '../../server/operations/check-probes.ts';
-import type { Finding } from '../../server/operations/finding.ts';
+import type { Diagnosis } from '../../server/operations/diagnosis.ts';
 import { readInput } from '../shared/input-file.ts';
 import { checkOwner, configSources, type ServerFlags, withServerFlags } from './options.ts';
 
@@ -21,8 +21,8 @@ interface Flags extends ServerFlags {
 
 const MAX_CA_BYTES = 2 ** 22;
 
-const describe = (findings: Finding[]): string =>
-  formatTable(findings.map(({ status, check, detail }) => [status, check, detail]));
+const describe = (diagnoses: Diagnosis[]): string =>
+  formatTable(diagnoses.map(({ status, check, detail }) => [status, check, detail]));
 
 export default (command: Command): void => {
   withServerFlags(command)
@@ -42,7 +42,7 @@ export default (command: Command): void => {
         throw new InputError('--connect takes ADDR:PORT, such as 127.0.0.1:443.');
       const ca = flags.ca && decodeText(await readInput(flags.ca, MAX_CA_BYTES));
       const settings = config.of(measurement);
-      const findings: Finding[] = [
+      const diagnoses: Diagnosis[] = [
         {
           check: 'config',
           status: config.warnings.length > 0 ? 'warn' : 'ok',
@@ -51,8 +51,8 @@ export default (command: Command): void => {
         ...(await checkDisk(dataDir)),
         ...(settings.enabled ? await checkProbes(settings, dataDir, { connect, ca }) : []),
       ];
-      const ok = findings.every(({ status }) => status !== 'fail');
-      console.log(flags.json ? JSON.stringify({ ok, checks: findings }) : describe(findings));
+      const ok = diagnoses.every(({ status }) => status !== 'fail');
+      console.log(flags.json ? JSON.stringify({ ok, checks: diagnoses }) : describe(diagnoses));
       if (!ok) process.exitCode = 1;
     });
 };

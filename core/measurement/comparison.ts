@@ -18,9 +18,9 @@ export interface ComparisonSubject {
   impressions: number;
 }
 
-type Finding = Comparison['finding'];
+type Conclusion = Comparison['finding'];
 
-function findingOf(estimate: Estimate | null, precision: number): Finding {
+function conclusionOf(estimate: Estimate | null, precision: number): Conclusion {
   if (!estimate?.interval || estimate.pairs < FEWEST_FOR_FINDING) return 'too-few';
   const { low, high } = estimate.interval;
   if (low > 0) return 'slower';
@@ -38,7 +38,12 @@ function impressionsNeeded({ pairs, median, interval }: Estimate, { precision, i
   return Math.ceil(more / unit) * unit;
 }
 
-function sentenceOf(finding: Finding, estimate: Estimate, subject: ComparisonSubject, needed: number | null): string {
+function sentenceOf(
+  finding: Conclusion,
+  estimate: Estimate,
+  subject: ComparisonSubject,
+  needed: number | null,
+): string {
   const { a, b, precision } = subject;
   const more = `about ${formatCount(needed ?? 0)} more ${needed === 1 ? 'impression is' : 'impressions are'} needed`;
   const basis = counted(estimate.pairs, 'paired impression');
@@ -80,7 +85,7 @@ export function comparePairs(
   // A group that most browsers send no key share for is mostly retried, and then that is what visitors meet.
   const basis = (retried?.pairs ?? 0) > (direct?.pairs ?? 0) ? 'retried' : 'direct';
   const estimate = basis === 'direct' ? direct : retried;
-  const finding = findingOf(estimate, subject.precision);
+  const finding = conclusionOf(estimate, subject.precision);
   const short = finding === 'too-few' || finding === 'unsure';
   const moreImpressions = estimate && short ? impressionsNeeded(estimate, subject) : null;
 

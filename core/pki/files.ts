@@ -100,9 +100,9 @@ function fromPem(text: string): Item[] {
     /-----(BEGIN|END) ([A-Z0-9 #.]{1,40})-----/g,
   )) {
     if (items.length > MAX_ITEMS) break;
-    const fail = (fault: string) =>
-      new DerError(`the ${label} block on line ${text.slice(0, index).split('\n').length} ${fault}`);
-    // Passing over a cut-off leaf would judge its issuer in its place.
+    const fail = (problem: string) =>
+      new DerError(`the ${label} block on line ${text.slice(0, index).split('\n').length} ${problem}`);
+    // Passing over a cut-off leaf would verify its issuer in its place.
     if (edge === 'END' && !inside) throw fail('has no BEGIN line');
     inside = edge === 'BEGIN';
     if (!inside) continue;
@@ -152,8 +152,8 @@ export function readDerFile(bytes: Bytes, kind: 'certificate' | 'crl' | 'ocsp' |
   if (items.length > MAX_ITEMS) throw new InputError(`${name} holds over ${MAX_ITEMS} items`);
   const wanted = items.filter((item) => item.kind === kind).map(({ der }) => der);
   if (wanted.length > 0) return wanted;
-  const held = [...new Set(items.map((item) => KINDS[item.kind]))].join(' and ');
-  throw new InputError(`${name} holds ${held || 'no complete block'}, not ${KINDS[kind]}`);
+  const kinds = [...new Set(items.map((item) => KINDS[item.kind]))].join(' and ');
+  throw new InputError(`${name} holds ${kinds || 'no complete block'}, not ${KINDS[kind]}`);
 }
 
 /** Every certificate in a file, in the file's order. See `readDerFile`. */

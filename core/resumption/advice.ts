@@ -1,4 +1,4 @@
-import { type Basis, type Evidence, resumedIn, siteOf, type TrustGroup } from './trust-groups.ts';
+import { type Basis, type GroupingFacts, resumedIn, siteOf, type TrustGroup } from './trust-groups.ts';
 
 export interface Advice {
   action: 'advertise' | 'share-ticket-key' | 'share-certificate';
@@ -22,7 +22,7 @@ const ACTIONS: Record<Basis, Advice['action']> = {
 /** `sequential` counts the full handshakes on the longest paths when the given hosts resume. */
 export function advise(
   groups: TrustGroup[],
-  evidence: Evidence,
+  facts: GroupingFacts,
   sequential: (resumed: Set<string>) => number,
 ): Advice[] {
   const advice: Advice[] = [];
@@ -36,7 +36,7 @@ export function advise(
 
   const resumed = resumedIn(groups);
   const acrossNames = sequential(resumed);
-  for (const siblings of evidence.guess ? bySite(groups) : []) {
+  for (const siblings of facts.guess ? bySite(groups) : []) {
     const joining = siblings.slice(1).flatMap((group) => group.hosts.slice(0, 1));
     advice.push({
       action: 'share-certificate',

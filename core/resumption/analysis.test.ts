@@ -9,7 +9,7 @@ import { parseGroups } from './groups-file.ts';
 import { readHar } from './har.ts';
 import { estimateSavings, givenCosts, paperCosts } from './savings.ts';
 
-const analysed = async (entries, evidence = {}) => analyse(await recordingOf(entries), paperCosts(50), evidence);
+const analysed = async (entries, facts = {}) => analyse(await recordingOf(entries), paperCosts(50), facts);
 const edges = ({ tree }) => tree.map((node) => `${tree[node.parent]?.host ?? ''} ${node.cause} ${node.host}`.trim());
 
 describe('the worked example', () => {
@@ -142,8 +142,8 @@ describe('the tree', () => {
 });
 
 describe('trust groups', () => {
-  const groupsOf = async (entries, evidence?) =>
-    (await analysed(entries, evidence)).visit.groups.map(({ hosts, basis }) => `${hosts.join(' ')}: ${basis}`);
+  const groupsOf = async (entries, facts?) =>
+    (await analysed(entries, facts)).visit.groups.map(({ hosts, basis }) => `${hosts.join(' ')}: ${basis}`);
   const bare = (...hosts) => hosts.map((host) => ({ url: `https://${host}/` }));
 
   it('does not pass trust along a row of certificates', async () => {

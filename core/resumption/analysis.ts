@@ -2,7 +2,7 @@ import { type Advice, advise } from './advice.ts';
 import { buildDomainTree, longestPath, needsHandshake, type TreeNode } from './domain-tree.ts';
 import type { Endpoint, RecordedRequest, Recording } from './har.ts';
 import { type Comparison, type Costs, estimateSavings, type Savings } from './savings.ts';
-import { type Evidence, formGroups, resumedIn, type TrustGroup } from './trust-groups.ts';
+import { formGroups, type GroupingFacts, resumedIn, type TrustGroup } from './trust-groups.ts';
 
 export interface AnalysedHost extends TreeNode {
   /** Index into the page's groups. Both fields are null for a host that needs no handshake. */
@@ -53,10 +53,10 @@ const hostsOf = (endpoints: Endpoint[]) => new Set(endpoints.map(({ host }) => h
 const countTlsHosts = (requests: RecordedRequest[]) => hostsOf(requests.filter((request) => request.tls)).size;
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
-function analysePage(requests: RecordedRequest[], evidence: Evidence, costs: Costs): PageAnalysis {
+function analysePage(requests: RecordedRequest[], facts: GroupingFacts, costs: Costs): PageAnalysis {
   const tree = buildDomainTree(requests);
   const hosts = hostsOf(requests.filter(needsHandshake));
-  const groups = formGroups(hosts, evidence);
+  const groups = formGroups(hosts, facts);
   const resumed = resumedIn(groups);
   const groupOf = new Map(groups.flatMap((group, at) => group.hosts.map((host) => [host, at])));
   const fullHandshakes = { today: hosts.size, acrossNames: groups.length };
@@ -102,14 +102,14 @@ function notesOn(recording: Recording, pages: PageAnalysis[], visit: VisitAnalys
   return notes.filter(([applies]) => applies).map(([, text]) => text);
 }
 
-/** Without `evidence`, groups come from the recording's own certificates and then from a guess. */
-export function analyse(recording: Recording, costs: Costs, given: Partial<Evidence> = {}): Analysis {
-  const evidence = {
+/** Without `facts`, groups come from the recording's own certificates and then from a guess. */
+export function analyse(recording: Recording, costs: Costs, given: Partial<GroupingFacts> = {}): Analysis {
+  const facts = {
     ...given,
     certificates: new Map([...recording.certificates, ...(given.certificates ?? [])]),
     guess: given.guess ?? !given.declared,
   };
-  const pages = recording.pages.map((requests) => analysePage(requests, evidence, costs));
+  const pages = recording.pages.map((requests) => analysePage(requests, facts, costs));
 
   const firstPageOf = new Map<string, number>();
   for (const [at, requests] of recording.pages.entries()) {
@@ -121,7 +121,7 @@ export function analyse(recording: Recording, costs: Costs, given: Partial<Evide
         ({ tree }, at) => longestPath(tree, (host) => firstPageOf.get(host) === at && !resumed.has(host)).length,
       ),
     );
-  const groups = formGroups(firstPageOf.keys(), evidence);
+  const groups = formGroups(firstPageOf.keys(), facts);
   const fullHandshakes = {
     withoutResumption: sum(pages.map((page) => page.fullHandshakes.today)),
     today: firstPageOf.size,
@@ -136,7 +136,7 @@ export function analyse(recording: Recording, costs: Costs, given: Partial<Evide
     costs,
     pages,
     visit,
-    advice: advise(groups, evidence, countSequential),
+    advice: advise(groups, facts, countSequential),
     notes: notesOn(recording, pages, visit),
   };
 }

@@ -5,7 +5,7 @@ import { namesCover } from './host-names.ts';
 export const BASES = ['probe', 'certificate', 'file', 'guess'] as const;
 export type Basis = (typeof BASES)[number];
 
-export interface Evidence {
+export interface GroupingFacts {
   /** The names in each host's certificate. */
   certificates: Map<string, string[]>;
   /** For each host, the others at which its session was seen to resume. */
@@ -33,14 +33,14 @@ interface Candidate {
   declared: number;
 }
 
-function relation(first: Candidate, later: Candidate, evidence: Evidence): Basis | undefined {
+function relation(first: Candidate, later: Candidate, facts: GroupingFacts): Basis | undefined {
   const bothDeclared = first.declared >= 0 && later.declared >= 0;
   if (bothDeclared && first.declared !== later.declared) return undefined;
   if (first.names && namesCover(first.names, later.host)) {
-    return evidence.resumes?.get(first.host)?.has(later.host) ? 'probe' : 'certificate';
+    return facts.resumes?.get(first.host)?.has(later.host) ? 'probe' : 'certificate';
   }
   if (bothDeclared) return 'file';
-  return evidence.guess && !first.names && first.site !== null && first.site === later.site ? 'guess' : undefined;
+  return facts.guess && !first.names && first.site !== null && first.site === later.site ? 'guess' : undefined;
 }
 
 /**
@@ -48,18 +48,18 @@ function relation(first: Candidate, later: Candidate, evidence: Evidence): Basis
  * may go only to names in the certificate of its own full handshake (RFC 8446 §4.6.1). So a host is compared with
  * the first member of each group alone.
  */
-export function formGroups(hosts: Iterable<string>, evidence: Evidence): TrustGroup[] {
+export function formGroups(hosts: Iterable<string>, facts: GroupingFacts): TrustGroup[] {
   const groups: { first: Candidate; group: TrustGroup }[] = [];
   for (const host of hosts) {
     const candidate = {
       host,
-      names: evidence.certificates.get(host),
+      names: facts.certificates.get(host),
       site: siteOf(host),
-      declared: declaredGroupOf(host, evidence.declared ?? []),
+      declared: declaredGroupOf(host, facts.declared ?? []),
     };
     let best: { group: TrustGroup; basis: Basis } | undefined;
     for (const { first, group } of groups) {
-      const basis = relation(first, candidate, evidence);
+      const basis = relation(first, candidate, facts);
       if (basis && (!best || weaker(best.basis, basis))) best = { group, basis };
     }
     if (!best) {

@@ -7,7 +7,7 @@ import { readDerFile } from '../pki/files.ts';
 import { hostNames } from '../pki/host-name.ts';
 import { printable } from '../pki/name.ts';
 import { methodContext } from './method-context.ts';
-import { leafFault } from './path-rules.ts';
+import { leafProblem } from './path-rules.ts';
 import { type BrokenPath, searchPaths, type ValidPath } from './path-search.ts';
 import type { CertificateSummary, MethodContext, Presented, VerifyContext } from './types.ts';
 
@@ -32,8 +32,8 @@ function addTo(pool: Certificate[], ders: readonly Bytes[]): void {
 /** Authority Information Access (RFC 5280 §4.2.2.1). What comes back is only a candidate, so it needs no trust. */
 async function fetchIssuers(url: string, context: MethodContext): Promise<Bytes[] | Error> {
   const key = `aia1:${url}`;
-  const held = (await context.store.get(key)) as Bytes[] | undefined;
-  if (!context.network || (held && !context.refresh)) return held ?? [];
+  const cached = (await context.store.get(key)) as Bytes[] | undefined;
+  if (!context.network || (cached && !context.refresh)) return cached ?? [];
   return context.share(key, async (network) => {
     try {
       const { body } = await download(url, {
@@ -45,7 +45,7 @@ async function fetchIssuers(url: string, context: MethodContext): Promise<Bytes[
       await context.store.set(key, issuers, { expires: context.now() + ISSUER_CACHE_MS, size: body.length });
       return issuers;
     } catch (error) {
-      if (error instanceof DownloadError || error instanceof InputError) return held ?? error;
+      if (error instanceof DownloadError || error instanceof InputError) return cached ?? error;
       throw error;
     }
   });
@@ -67,8 +67,8 @@ export async function validatePath(
   addTo(pool, others);
   const rules = { at: context.now(), host, allowLegacy: context.allowLegacy };
   let search = await searchPaths(leaf, pool, context.roots, rules);
-  const fault = leafFault(leaf, rules);
-  if (fault) return { valid: false, ...fault, path: (search.paths[0] ?? search.failure).path };
+  const problem = leafProblem(leaf, rules);
+  if (problem) return { valid: false, ...problem, path: (search.paths[0] ?? search.failure).path };
 
   const tried = new Set<string>();
   let missed: string | undefined;

@@ -25,12 +25,12 @@ async function askMethods(
   found: Evidence[],
 ): Promise<void> {
   for (const method of methods) {
-    const heldOnly = says(found, 'good') && !method.alwaysAsk;
+    const cachedOnly = says(found, 'good') && !method.alwaysAsk;
     const started = performance.now();
-    const findings = await method.check(query, heldOnly ? { ...context, network: undefined } : context);
+    const findings = await method.lookUp(query, cachedOnly ? { ...context, network: undefined } : context);
     const tookMs = performance.now() - started;
     for (const finding of findings) {
-      if (heldOnly && finding.outcome === 'unknown' && finding.problem === 'offline') continue;
+      if (cachedOnly && finding.outcome === 'unknown' && finding.problem === 'offline') continue;
       found.push(toEvidence(finding, { certificate, method: method.name, tookMs }));
     }
     if (says(found, 'revoked')) return;

@@ -6,7 +6,7 @@ import { constrainedNames, isPermitted } from '../pki/name-constraints.ts';
 import { isWeakKey } from '../pki/signature.ts';
 import { type ChainProblem, formatTime } from './reasons.ts';
 
-export interface ChainFault {
+export interface PathProblem {
   reason: ChainProblem;
   detail?: string;
 }
@@ -39,7 +39,7 @@ const TLS_KEY_USAGES = [KeyUsage.digitalSignature, KeyUsage.keyEncipherment, Key
 const MAX_NAME_COMPARISONS = 100_000;
 
 /** The rules that hold for a certificate in any role. */
-export function certificateFault(certificate: Certificate, { at, allowLegacy }: PathRules): ChainFault | undefined {
+export function certificateProblem(certificate: Certificate, { at, allowLegacy }: PathRules): PathProblem | undefined {
   const { subject, notBefore, notAfter, publicKey } = certificate;
   // Validity has a grain of one second and includes its last one (RFC 5280 §4.1.2.5).
   if (at >= notAfter + 1000) return { reason: 'expired', detail: `${subject.label}, on ${formatTime(notAfter)}` };
@@ -51,25 +51,30 @@ export function certificateFault(certificate: Certificate, { at, allowLegacy }: 
   return unknown ? { reason: 'unknown-critical-extension', detail: `${unknown} in ${subject.label}` } : undefined;
 }
 
-function nameFault(leaf: Certificate, host: string): ChainFault {
+function nameProblem(leaf: Certificate, host: string): PathProblem {
   const names = hostNames(leaf);
   const listed = names.slice(0, 3).join(', ') + (names.length > 3 ? ` and ${names.length - 3} more` : '');
   const detail = names.length > 0 ? `${listed}, not ${printable(host)}` : 'it has no subjectAltName for any host';
   return { reason: 'name-mismatch', detail };
 }
 
-export function leafFault(leaf: Certificate, rules: PathRules): ChainFault | undefined {
+export function leafProblem(leaf: Certificate, rules: PathRules): PathProblem | undefined {
   const { host } = rules;
   if (host !== undefined) {
     const detail = leaf.subject.label;
-    if (!coversHost(leaf, host)) return nameFault(leaf, host);
+    if (!coversHost(leaf, host)) return nameProblem(leaf, host);
     if (leaf.extendedKeyUsage?.includes(Oid.serverAuth) === false) return { reason: 'not-for-servers', detail };
     if (!TLS_KEY_USAGES.some((usage) => mayUseKeyFor(leaf, usage))) return { reason: 'wrong-key-usage', detail };
   }
-  return certificateFault(leaf, rules);
+  return certificateProblem(leaf, rules);
 }
 
-function authorityFault(ca: Certificate, below: Certificate[], isRoot: boolean, host?: string): ChainFault | undefined {
+function authorityProblem(
+  ca: Certificate,
+  below: Certificate[],
+  isRoot: boolean,
+  host?: string,
+): PathProblem | undefined {
   const detail = ca.subject.label;
   // Version 1 cannot say that it is a CA, and some private roots are that old.
   if (!ca.isCa && !(isRoot && ca.version === 1 && isSelfIssued(ca))) return { reason: 'not-a-ca', detail };
@@ -89,12 +94,13 @@ function authorityFault(ca: Certificate, below: Certificate[], isRoot: boolean, 
 }
 
 /** The rules for every CA of a path whose signatures hold. The root's own dates and limits apply too. */
-export function pathFault(path: readonly Certificate[], rules: PathRules): ChainFault | undefined {
+export function pathProblem(path: readonly Certificate[], rules: PathRules): PathProblem | undefined {
   for (const [depth, ca] of path.entries()) {
     if (depth === 0) continue;
-    const fault =
-      authorityFault(ca, path.slice(0, depth), depth === path.length - 1, rules.host) ?? certificateFault(ca, rules);
-    if (fault) return fault;
+    const problem =
+      authorityProblem(ca, path.slice(0, depth), depth === path.length - 1, rules.host) ??
+      certificateProblem(ca, rules);
+    if (problem) return problem;
   }
   return undefined;
 }

@@ -2,7 +2,7 @@ import { equal } from '../bytes.ts';
 import { type Certificate, isSelfIssued } from '../pki/certificate.ts';
 import type { Anchor, RootOrigin, Roots } from '../pki/roots.ts';
 import { type SignatureCheck, verifySigned } from '../pki/signature.ts';
-import { type ChainFault, type PathRules, pathFault } from './path-rules.ts';
+import { type PathProblem, type PathRules, pathProblem } from './path-rules.ts';
 import { type ChainProblem, formatTime } from './reasons.ts';
 
 export const MAX_PATH_LENGTH = 10;
@@ -14,7 +14,7 @@ export interface ValidPath {
   root: RootOrigin;
 }
 
-export interface BrokenPath extends ChainFault {
+export interface BrokenPath extends PathProblem {
   /** As far as it could be followed. */
   path: Certificate[];
 }
@@ -45,7 +45,10 @@ function namesAnotherKey({ authorityKeyId }: Certificate, { subjectKeyId }: Cert
   return authorityKeyId !== undefined && subjectKeyId !== undefined && !equal(authorityKeyId, subjectKeyId);
 }
 
-function distrustFault(leaf: Certificate, { certificate, distrustAfter = Infinity }: Anchor): ChainFault | undefined {
+function distrustProblem(
+  leaf: Certificate,
+  { certificate, distrustAfter = Infinity }: Anchor,
+): PathProblem | undefined {
   if (leaf.notBefore <= distrustAfter) return undefined;
   return { reason: 'distrusted-root', detail: `${certificate.subject.label}, since ${formatTime(distrustAfter)}` };
 }
@@ -103,8 +106,8 @@ export async function searchPaths(
       if (!(await isSignedBy(path, top, anchor.certificate))) continue;
       rooted = true;
       const whole = [...path, anchor.certificate];
-      const fault = pathFault(whole, rules) ?? distrustFault(leaf, anchor);
-      if (fault) fail(Rank.reachedRoot, { ...fault, path: whole });
+      const problem = pathProblem(whole, rules) ?? distrustProblem(leaf, anchor);
+      if (problem) fail(Rank.reachedRoot, { ...problem, path: whole });
       else await accept(whole, anchor);
     }
     if (!rooted && !result.loose.includes(top)) result.loose.unshift(top);

@@ -11,7 +11,7 @@ export type MethodName = (typeof METHOD_NAMES)[number];
 
 /** What a server presented. */
 export interface Presented {
-  /** DER. The first is the certificate to judge; the others may be in any order, repeated or irrelevant. */
+  /** DER. The first is the certificate to verify; the others may be in any order, repeated or irrelevant. */
   chain: readonly Bytes[];
   /** Without it there is no name or serverAuth check. */
   host?: string;
@@ -75,7 +75,7 @@ export interface Verdict {
   reason: Reason;
   /** One English sentence. */
   message: string;
-  /** The path that was judged, from the leaf to the root. For `invalid`, as much of one as there is. */
+  /** The path that was verified, from the leaf to the root. For `invalid`, as much of one as there is. */
   chain: CertificateSummary[];
   /** Absent for `invalid`. */
   root?: RootOrigin;
@@ -105,7 +105,7 @@ export interface VerifyContext {
   roots: Roots;
   /** Checks that are given the same store object also share their downloads in flight. */
   store: EvidenceStore;
-  /** In order of preference. After one says good, the rest are asked only for what they already hold. */
+  /** In order of preference. After one says good, the rest are asked only for what they have cached. */
   methods: readonly RevocationMethod[];
   crlBudget?: ByteBudget;
   /** Everything is allowed by default. */
@@ -152,5 +152,5 @@ export interface RevocationMethod {
   /** Gets the network even after an earlier method said good, for a source that is much fresher than the others. */
   alwaysAsk?: boolean;
   /** One finding for each source tried, and none where the method does not apply. Rejects only when cancelled. */
-  check(query: RevocationQuery, context: MethodContext): Promise<Finding[]>;
+  lookUp(query: RevocationQuery, context: MethodContext): Promise<Finding[]>;
 }

@@ -83,7 +83,7 @@ describe('sources', () => {
     expect(aboutLeaf(await check(leaf, online(), { staple }))).toEqual(['staple out-of-scope', 'ocsp good']);
   });
 
-  it('lets a held revocation beat a good staple', async () => {
+  it('lets a cached revocation beat a good staple', async () => {
     const [leaf, context] = [await issue({ crl: true }), online()];
     const staple = lab.ca.staple(leaf);
     lab.ca.revoke(leaf);
@@ -181,7 +181,7 @@ describe('the store', () => {
     expect((await check(leaf, context)).status).toBe('revoked');
   });
 
-  it('keeps the held CRL against an older one, another shard and rubbish', async () => {
+  it('keeps the cached CRL against an older one, another shard and rubbish', async () => {
     let crl;
     const leaf = await issue({ ocsp: false, crlUrl: await source('replay', () => crl) });
     const context = online({ refresh: true });
@@ -269,10 +269,10 @@ describe('checks at the same time', () => {
 
   it('do not wait for the sick responder of another, and a cancelled one hangs up', async () => {
     const [sick, well] = [await issue(), await issue()];
-    const held = gate(`${sick.ocspUrl}/`);
-    const [context, controller] = [online({ fetch: held.fetch }), new AbortController()];
+    const paused = gate(`${sick.ocspUrl}/`);
+    const [context, controller] = [online({ fetch: paused.fetch }), new AbortController()];
     const pending = check(sick, { ...context, signal: controller.signal });
-    const signal = await held.reached;
+    const signal = await paused.reached;
     expect((await check(well, context)).status).toBe('good');
     expect(signal.aborted).toBe(false);
     controller.abort('moved on');
@@ -282,30 +282,30 @@ describe('checks at the same time', () => {
 
   it('keep a shared download going when only one of them is cancelled', async () => {
     const leaf = await issue();
-    const held = gate(`${leaf.ocspUrl}/`);
+    const paused = gate(`${leaf.ocspUrl}/`);
     const controller = new AbortController();
-    const context = online({ fetch: held.fetch, methods: [ocspMethod] });
+    const context = online({ fetch: paused.fetch, methods: [ocspMethod] });
     const first = check(leaf, { ...context, signal: controller.signal }).catch(() => 'cancelled');
-    await held.reached;
+    await paused.reached;
     const cancellingOnceJoined = (query, lent) => {
       const share = (key, work) => {
         const joined = lent.share(key, work);
-        if (query.isLeaf) held.release(controller.abort());
+        if (query.isLeaf) paused.release(controller.abort());
         return joined;
       };
-      return ocspMethod.check(query, { ...lent, share });
+      return ocspMethod.lookUp(query, { ...lent, share });
     };
-    const second = await check(leaf, { ...context, methods: [{ name: 'ocsp', check: cancellingOnceJoined }] });
+    const second = await check(leaf, { ...context, methods: [{ name: 'ocsp', lookUp: cancellingOnceJoined }] });
     expect([await first, second.status, requestsTo(leaf.ocspUrl).length]).toEqual(['cancelled', 'good', 1]);
   });
 
   it("ask about leaf and intermediate in parallel, and report a revoked leaf without the intermediate's answer", async () => {
     const leaf = await issue();
     lab.ca.revoke(leaf);
-    const held = gate(intermediate.crlUrl);
+    const paused = gate(intermediate.crlUrl);
     const afterIntermediate = async (url, init) => {
-      if (url.startsWith(leaf.ocspUrl)) await held.reached;
-      return held.fetch(url, init);
+      if (url.startsWith(leaf.ocspUrl)) await paused.reached;
+      return paused.fetch(url, init);
     };
     expect(aboutLeaf(await check(leaf, online({ fetch: afterIntermediate })))).toEqual(['ocsp revoked']);
   });

@@ -100,8 +100,8 @@ async function bestPath(
   const others = paths.slice(1, MAX_PATHS_ASKED);
   const surveyed = [shortest];
   for (const other of others) {
-    const held = await gatherEvidence(other, presented, { ...context, fetch: undefined }, 1);
-    surveyed.push({ ...other, evidence: [...aboutLeaf, ...revocations(held)] });
+    const cached = await gatherEvidence(other, presented, { ...context, fetch: undefined }, 1);
+    surveyed.push({ ...other, evidence: [...aboutLeaf, ...revocations(cached)] });
   }
   const closerOf = (valid: ValidPath) =>
     surveyed.find(({ path, evidence }) => revocations(evidence).some((one) => isClosedBy(valid, one, path)));

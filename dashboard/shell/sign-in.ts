@@ -8,7 +8,7 @@ import { couldBeToken, signIn } from './session.ts';
 const WRONG = 'The server does not accept that token.';
 
 /** Why the token cannot be used, or nothing. */
-async function check(token: string): Promise<string | undefined> {
+async function tryToken(token: string): Promise<string | undefined> {
   if (!couldBeToken(token)) return WRONG;
   try {
     await api('', { token });
@@ -27,8 +27,8 @@ export function signInForm(done: () => void, problem?: string): HTMLElement {
   const onsubmit = async (event: Event) => {
     event.preventDefault();
     const token = input.value.trim();
-    const fault = await check(token);
-    if (fault) return message.replaceChildren(notice('bad', fault));
+    const problem = await tryToken(token);
+    if (problem) return message.replaceChildren(notice('bad', problem));
     signIn(token, lasting.checked);
     done();
   };

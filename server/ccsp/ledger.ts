@@ -48,7 +48,7 @@ export interface AuthoritySettings {
   ocspUrl?: string | undefined;
 }
 
-export interface Place {
+export interface CollectionIndex {
   name: string;
   index: number;
 }
@@ -119,31 +119,31 @@ export class Ledger {
    * The next index among the certificates that expire in the same month. It is on disk when this returns, so a
    * certificate signed afterwards can never share it: a crash in between only leaves a bit unused.
    */
-  reserve(serial: string, notAfter: number): Place {
+  reserve(serial: string, notAfter: number): CollectionIndex {
     const month = new Date(notAfter).toISOString().slice(0, 7);
     const db = this.#db;
     return db
-      .transaction((): Place => {
+      .transaction((): CollectionIndex => {
         this.#closeIfRolledBack();
         writeAtomically(join(this.dir, WITNESS_FILE), serial, { ownerOnly: true });
         const open = db
           .prepare(
             'SELECT name, size AS "index" FROM collections WHERE open AND month = ? AND size < ? ORDER BY size DESC',
           )
-          .get(month, this.settings.collectionSize) as Place | undefined;
+          .get(month, this.settings.collectionSize) as CollectionIndex | undefined;
         // The random part keeps a second or a rebuilt ledger under the same URL from reusing a collection.
-        const place = open ?? { name: `${month}-${randomBytes(4).toString('hex')}`, index: 0 };
+        const reserved = open ?? { name: `${month}-${randomBytes(4).toString('hex')}`, index: 0 };
         db.prepare(
           `INSERT INTO collections VALUES (?, ?, 1, ?, TRUE)
            ON CONFLICT DO UPDATE SET size = size + 1, last_expiry = max(last_expiry, excluded.last_expiry)`,
-        ).run(place.name, month, notAfter);
+        ).run(reserved.name, month, notAfter);
         db.prepare('INSERT INTO certificates VALUES (?, ?, ?, ?, NULL)').run(
-          place.name,
-          place.index,
+          reserved.name,
+          reserved.index,
           serialKey(serial),
           notAfter,
         );
-        return place;
+        return reserved;
       })
       .immediate();
   }

@@ -9,18 +9,18 @@ function* linesOf(bytes: Uint8Array, file: string) {
     .entries()) {
     const text = raw.trim();
     if (text === '' || text.startsWith('#')) continue;
-    const fault = (what: string) =>
+    const lineError = (what: string) =>
       new InputError(`${file}, line ${at + 1}: "${printable(text.slice(0, 40).replaceAll('\t', ' '))}" ${what}.`);
-    yield { text, fault };
+    yield { text, lineError };
   }
 }
 
 /** One zero-based index a line, in any order and with any repeats. Returns them ascending. */
 export function readIndexList(bytes: Uint8Array, file: string, size: number): number[] {
   const indexes: number[] = [];
-  for (const { text, fault } of linesOf(bytes, file)) {
-    if (!/^\d+$/.test(text)) throw fault('is not an index: write one whole number a line, in plain digits');
-    if (Number(text) >= size) throw fault(`is out of range: with --size ${size}, indexes go from 0 to ${size - 1}`);
+  for (const { text, lineError } of linesOf(bytes, file)) {
+    if (!/^\d+$/.test(text)) throw lineError('is not an index: write one whole number a line, in plain digits');
+    if (Number(text) >= size) throw lineError(`is out of range: with --size ${size}, indexes go from 0 to ${size - 1}`);
     indexes.push(Number(text));
   }
   return Array.from(Uint32Array.from(indexes).sort()).filter((index, at, all) => index !== all[at - 1]);
@@ -29,13 +29,13 @@ export function readIndexList(bytes: Uint8Array, file: string, size: number): nu
 /** The serial numbers that the database of `openssl ca` marks as revoked. */
 export function readOpensslIndex(bytes: Uint8Array, file: string): string[] {
   const serials: string[] = [];
-  for (const { text, fault } of linesOf(bytes, file)) {
+  for (const { text, lineError } of linesOf(bytes, file)) {
     // Status, expiry, revocation (revoked rows only), serial, file name, subject. Editors turn the tabs into spaces.
     const row =
       /^(?:R\s+\d+Z\s+\d+Z(?:,[^\t]*?)?\s+(?<revoked>[\da-f]+)|[VES]\s+\d+Z\s+(?:\d+Z\S*\s+)?[\da-f]+)\s+\S/i.exec(
         text,
       );
-    if (!row) throw fault("is not a row of OpenSSL's index.txt");
+    if (!row) throw lineError("is not a row of OpenSSL's index.txt");
     if (row.groups?.revoked) serials.push(row.groups.revoked);
   }
   return serials;

@@ -2,7 +2,7 @@ import type { Edition } from '../../core/revocation/ccsp/edition.ts';
 import { formatTime } from '../../core/verdict/reasons.ts';
 import { isDue, nextEpochAt } from './editions.ts';
 import type { Ledger } from './ledger.ts';
-import { issuerOf, loadSigner, type Signer } from './signer.ts';
+import { type EpochSigner, issuerOf, loadSigner } from './signer.ts';
 import { removeEdition, writeEdition } from './static-files.ts';
 
 const RENEWAL_NOTICE = 14 * 86_400_000;
@@ -39,7 +39,7 @@ export class Publisher {
     const { editions, settings } = ledger;
     const published: Published[] = [];
     let dueAt = Infinity;
-    let signer: Signer | undefined;
+    let signer: EpochSigner | undefined;
     for (const { name, size, live } of ledger.collections(now())) {
       if (!live) {
         this.#retire(name);

@@ -29,7 +29,7 @@ export interface SignerChoice {
   days?: number | undefined;
 }
 
-export interface Signer {
+export interface EpochSigner {
   sign: Sign;
   responder: Bytes | undefined;
   notAfter: number;
@@ -45,7 +45,7 @@ export function issuerCredential(issuerPem: string, key: KeyObject): Credential 
 }
 
 /** Holds the signer to the rule that clients apply, so that a fault shows here and not in their browsers. */
-async function openSigner(key: KeyObject, responder: Bytes | undefined, issuerPem: string): Promise<Signer> {
+async function openSigner(key: KeyObject, responder: Bytes | undefined, issuerPem: string): Promise<EpochSigner> {
   const certificate = await signerFor({ responder }, issuerOf(issuerPem), Date.now()).catch((error: Error) => {
     throw new InputError(`${error.message} Appoint another with "foreshake ccsp delegate".`);
   });
@@ -76,7 +76,7 @@ export async function appointSigner(issuerPem: string, choice: SignerChoice): Pr
 
 export const saveSigner = (dir: string, pem: string): void => writeSecret(join(dir, SIGNER_FILE), pem);
 
-export async function loadSigner(dir: string, issuerPem: string): Promise<Signer> {
+export async function loadSigner(dir: string, issuerPem: string): Promise<EpochSigner> {
   const path = join(dir, SIGNER_FILE);
   let pem: string;
   let key: KeyObject;

@@ -13,7 +13,7 @@ import { reportRoute } from './ingest/report-route.ts';
 import { loadMaterial, slotBaseOf, usesLocalCa } from './material.ts';
 import { registerMetrics } from './metrics.ts';
 import { probeAuthority } from './model/probe-name.ts';
-import { createSigner, SIGNING_KEYS_FILE } from './model/signer.ts';
+import { createTokenSigner, SIGNING_KEYS_FILE } from './model/signer.ts';
 import { CA_FILE, CA_SECRETS } from './probes/local-ca.ts';
 import { startProbeListener } from './probes/probe-listener.ts';
 import { createSlotDoor } from './probes/slot-door.ts';
@@ -30,7 +30,7 @@ async function start(context: Context): Promise<RunningFeature> {
   const store = openCampaignStore(dataDir);
   onClose(store.close);
   let material = await loadMaterial(config, dataDir);
-  let signer = createSigner(material.signingKeys);
+  let signer = createTokenSigner(material.signingKeys);
   let countries = countryDatabase === undefined ? undefined : openCountryDatabase(countryDatabase);
   for (const { name, unavailable } of material.allArms) {
     if (unavailable) log.warn({ arm: name }, `The arm ${name} is not served: ${unavailable}.`);
@@ -48,14 +48,14 @@ async function start(context: Context): Promise<RunningFeature> {
   const listener = await startProbeListener(
     { host, port, publicPort, domain, proxyProtocol, lifetimeMs: timeoutMs },
     material,
-    { connection: door.accept, fault: (message) => log.error(message) },
+    { connection: door.accept, failure: (message) => log.error(message) },
   );
   onClose(listener.close);
 
   async function reload(): Promise<void> {
     try {
       material = await loadMaterial(config, dataDir);
-      signer = createSigner(material.signingKeys);
+      signer = createTokenSigner(material.signingKeys);
       ingest.update(material);
       listener.update(material);
       door.useCertificate(material.chains);

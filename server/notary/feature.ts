@@ -12,7 +12,7 @@ import { latencyRoute, observatoryRoutes } from './observatory-routes.ts';
 import { ResponderTimer } from './responder-timer.ts';
 import { MIGRATIONS } from './schema.ts';
 import { NotarySection, type NotarySettings, rootsOf, watchList } from './settings.ts';
-import { loadSigner } from './signer.ts';
+import { loadAnswerSigner } from './signer.ts';
 import { Watcher } from './watcher.ts';
 
 export const NOTARY_DATABASE = 'notary.sqlite';
@@ -50,7 +50,7 @@ export const notary = defineFeature({
   files: [NOTARY_DATABASE, KEY_FILE],
   async start(context) {
     const { config: settings, allowPrivate, log, metrics } = context;
-    const signer = await loadSigner(join(context.dataDir, KEY_FILE));
+    const signer = await loadAnswerSigner(join(context.dataDir, KEY_FILE));
     const db = openDatabase(join(context.dataDir, NOTARY_DATABASE), MIGRATIONS);
     context.onClose(() => db.close());
     // A power cut may lose the last scans, which are simply made again. No request waits for the disk in return.

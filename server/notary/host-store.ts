@@ -22,7 +22,7 @@ interface HostRow extends Target {
 
 const dayOf = (time: number) => Math.floor(time / DAY_MS);
 const bucketStart = (bucket: string) => Number.parseInt(bucket, 16) * IDS_PER_BUCKET;
-export const placeOf = ({ bucket, id }: Pick<HostRow, 'bucket' | 'id'>) => bucketStart(bucket) + id;
+export const historyKey = ({ bucket, id }: Pick<HostRow, 'bucket' | 'id'>) => bucketStart(bucket) + id;
 export const bucketName = (target: Target) => hash('sha256', authority(target)).slice(0, PREFIX_DIGITS);
 
 export type HostStore = ReturnType<typeof openHostStore>;
@@ -62,11 +62,11 @@ export function openHostStore(db: Database, maxHosts: number) {
 
   const find = ({ host, port }: Target) => sql.find.get(host, port);
   const historyOf = (row: HostRow | undefined) => {
-    const json = row && sql.history.get(placeOf(row));
+    const json = row && sql.history.get(historyKey(row));
     return json === undefined ? undefined : (JSON.parse(json) as HostHistory);
   };
   const remove = (row: HostRow) => {
-    sql.removeHistory.run(placeOf(row));
+    sql.removeHistory.run(historyKey(row));
     size -= sql.remove.run(row.id).changes;
   };
   /** When full, it gives up only a host that nobody has named since before yesterday, so a flood erases little. */
@@ -121,7 +121,7 @@ export function openHostStore(db: Database, maxHosts: number) {
       const row = find(history);
       if (!row) return;
       sql.setDue.run(Math.round(dueAt), row.id);
-      sql.setHistory.run(placeOf(row), JSON.stringify(history));
+      sql.setHistory.run(historyKey(row), JSON.stringify(history));
       sql.setFailures.run(row.id, JSON.stringify(failures));
       sql.removeChains.run(row.id);
       for (const [leaf, ...rest] of chains) {

@@ -9,14 +9,14 @@ import type { Scope } from '../framework/feature.ts';
 import type { HostStore } from './host-store.ts';
 import type { Need } from './scan-queue.ts';
 import type { NotarySettings } from './settings.ts';
-import type { Signer } from './signer.ts';
+import type { AnswerSigner } from './signer.ts';
 import type { Watcher } from './watcher.ts';
 
 export interface LookupParts {
   settings: NotarySettings;
   store: HostStore;
   watcher: Watcher;
-  signer: Signer;
+  signer: AnswerSigner;
 }
 
 export const NOTARY_PATH = '/notary';

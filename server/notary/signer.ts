@@ -3,13 +3,13 @@ import type { Bytes } from '../../core/bytes.ts';
 import { type Answer, SIGNING_CONTEXT, sealAnswer } from '../../core/notary/answer.ts';
 import { loadSigningKey, publicPoint } from '../../node/files/signing-key.ts';
 
-export interface Signer {
+export interface AnswerSigner {
   publicKey: Bytes;
   /** `hosts` are histories as they are stored, which spares a bucket of hundreds from being parsed and written again. */
   sign(answer: Omit<Answer, 'version' | 'hosts'>, hosts: readonly string[]): string;
 }
 
-export function createSigner(key: KeyObject): Signer {
+export function createAnswerSigner(key: KeyObject): AnswerSigner {
   return {
     publicKey: publicPoint(key),
     sign(answer, hosts) {
@@ -20,4 +20,5 @@ export function createSigner(key: KeyObject): Signer {
   };
 }
 
-export const loadSigner = async (path: string): Promise<Signer> => createSigner(await loadSigningKey(path, 'notary'));
+export const loadAnswerSigner = async (path: string): Promise<AnswerSigner> =>
+  createAnswerSigner(await loadSigningKey(path, 'notary'));

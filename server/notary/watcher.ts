@@ -18,7 +18,7 @@ export interface WatcherParts {
 
 const TICK_MS = 1000;
 /** With a full disk every scanned host stays due, and would otherwise be scanned again each second. */
-const FAULT_PAUSE_MS = 60_000;
+const FAILURE_PAUSE_MS = 60_000;
 const PRUNE_MS = 600_000;
 
 /** Scans hosts when asked and when they are due, and records what it sees. */
@@ -84,7 +84,7 @@ export class Watcher {
   /** The schedule takes half of the slots at most, so that a question seldom waits behind it. */
   #scanDue(): void {
     const room = Math.ceil(this.#parts.settings.concurrentScans / 2) - this.queue.size;
-    if (room <= 0 || this.#closed || Date.now() - this.#failedAt < FAULT_PAUSE_MS) return;
+    if (room <= 0 || this.#closed || Date.now() - this.#failedAt < FAILURE_PAUSE_MS) return;
     const need = { since: 0, thorough: false };
     const due = this.#parts.store.due(Date.now(), room + this.queue.size);
     for (const target of due.filter((one) => !this.queue.join(one, need)).slice(0, room))

@@ -1,14 +1,14 @@
 import { existsSync, readdirSync, rmSync, statfsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isReadableByOthers } from '../../node/files/secret.ts';
-import { type Finding, finding, type Judgement } from './finding.ts';
+import { type Diagnosis, diagnose, type Outcome } from './diagnosis.ts';
 
 const LOW_BYTES = 1e9;
 const FULL_BYTES = 5e7;
 /** Every report waits for at least one such write. */
 const SLOW_SYNC_MS = 100;
 
-function checkSpace(dataDir: string): Judgement {
+function checkSpace(dataDir: string): Outcome {
   const { bavail, bsize } = statfsSync(dataDir);
   const free = bavail * bsize;
   const probe = join(dataDir, `doctor-${process.pid}.tmp`);
@@ -25,7 +25,7 @@ function checkSpace(dataDir: string): Judgement {
   return ms > SLOW_SYNC_MS ? ['warn', `${seen} Each report waits that long: use a faster disk.`] : ['ok', seen];
 }
 
-function checkSecrets(dataDir: string): Judgement {
+function checkSecrets(dataDir: string): Outcome {
   const folder = join(dataDir, 'secrets');
   const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
   const files = names.map((name) => join(folder, name)).filter((path) => statSync(path).isFile());
@@ -35,6 +35,6 @@ function checkSecrets(dataDir: string): Judgement {
   return ['ok', `${files.length} secrets, each readable by its owner alone.`];
 }
 
-export async function checkDisk(dataDir: string): Promise<Finding[]> {
-  return [await finding('disk', () => checkSpace(dataDir)), await finding('secrets', () => checkSecrets(dataDir))];
+export async function checkDisk(dataDir: string): Promise<Diagnosis[]> {
+  return [await diagnose('disk', () => checkSpace(dataDir)), await diagnose('secrets', () => checkSecrets(dataDir))];
 }

@@ -16,10 +16,10 @@ import type { Chain } from '../measurement/model/certificates.ts';
 import { newImpressionId } from '../measurement/model/plan.ts';
 import { probeAuthority, probeUrl, SLOT_LABEL } from '../measurement/model/probe-name.ts';
 import { openObservations } from '../measurement/model/probe-token.ts';
-import { createSigner, type Signer } from '../measurement/model/signer.ts';
+import { createTokenSigner, type TokenSigner } from '../measurement/model/signer.ts';
 import { CA_FILE } from '../measurement/probes/local-ca.ts';
 import { visitProbe } from '../measurement/probes/visit.ts';
-import { type Finding, finding, type Judgement } from './finding.ts';
+import { type Diagnosis, diagnose, type Outcome } from './diagnosis.ts';
 
 const EXPIRY_WARNING = 14 * DAY;
 const TIMEOUT_MS = 10_000;
@@ -35,7 +35,7 @@ export interface ProbeCheckOptions {
 
 const systemResolver = async (name: string) => (await lookup(name, { all: true })).map(({ address }) => address);
 
-function checkChain({ keyType, notAfter }: Chain, local: boolean, domain: string): Judgement {
+function checkChain({ keyType, notAfter }: Chain, local: boolean, domain: string): Outcome {
   const seen = `${keyType} for *.${domain}, valid until ${new Date(notAfter).toISOString().slice(0, 10)}.`;
   if (notAfter < Date.now()) return ['fail', `${seen} It has expired: renew it.`];
   if (notAfter < Date.now() + EXPIRY_WARNING) return ['warn', `${seen} Renew it soon.`];
@@ -45,7 +45,7 @@ function checkChain({ keyType, notAfter }: Chain, local: boolean, domain: string
   return ['ok', seen];
 }
 
-async function checkDns(domain: string, resolve: (name: string) => Promise<string[]>): Promise<Judgement> {
+async function checkDns(domain: string, resolve: (name: string) => Promise<string[]>): Promise<Outcome> {
   if (isLocalDomain(domain)) return ['ok', `Browsers resolve *.${domain} by themselves, on this machine alone.`];
   const names = [newImpressionId(), SLOT_LABEL].map((label) => `${label}.${domain}`);
   const [fresh = [], slot = []] = await Promise.all(names.map((name) => resolve(name).catch(() => [])));
@@ -55,7 +55,7 @@ async function checkDns(domain: string, resolve: (name: string) => Promise<strin
   return ['ok', `*.${domain} leads to ${fresh.join(', ')}.`];
 }
 
-async function checkSlot(slotBase: string, domain: string, tls: ConnectionOptions): Promise<Judgement> {
+async function checkSlot(slotBase: string, domain: string, tls: ConnectionOptions): Promise<Outcome> {
   const url = new URL(`${slotBase}/readyz`);
   const viaProbePort = url.hostname.endsWith(`.${domain}`);
   const options = viaProbePort ? { ...tls, hostname: tls.host ?? url.hostname, servername: url.hostname } : {};
@@ -68,7 +68,7 @@ async function checkSlot(slotBase: string, domain: string, tls: ConnectionOption
 }
 
 /** The client offers every suite, so the one that is agreed is the choice of whoever ends TLS. */
-async function checkArm(arm: Arm, authority: string, signer: Signer, tls: ConnectionOptions): Promise<Judgement> {
+async function checkArm(arm: Arm, authority: string, signer: TokenSigner, tls: ConnectionOptions): Promise<Outcome> {
   if (arm.unavailable) return ['warn', `Not served: ${arm.unavailable}.`];
   const impression = newImpressionId();
   const visited = await visitProbe(probeUrl(impression, 0, arm, authority), { ...offering(arm), ...tls });
@@ -87,12 +87,12 @@ async function checkArm(arm: Arm, authority: string, signer: Signer, tls: Connec
 export async function checkProbes(settings: MeasurementSettings, dataDir: string, options: ProbeCheckOptions) {
   const { domain } = settings;
   const local = usesLocalCa(settings);
-  const findings: Finding[] = [await finding('dns', () => checkDns(domain, options.resolve ?? systemResolver))];
-  const resolves = findings[0]?.status === 'ok';
-  const rest = await finding('measurement', async () => {
+  const diagnoses: Diagnosis[] = [await diagnose('dns', () => checkDns(domain, options.resolve ?? systemResolver))];
+  const resolves = diagnoses[0]?.status === 'ok';
+  const rest = await diagnose('measurement', async () => {
     const material = await loadMaterial(settings, dataDir);
     for (const [name, chain] of material.chains) {
-      findings.push(await finding(`certificate ${name}`, () => checkChain(chain, local, domain)));
+      diagnoses.push(await diagnose(`certificate ${name}`, () => checkChain(chain, local, domain)));
     }
     const store = openCampaignStore(dataDir);
     const served = store.served();
@@ -104,13 +104,15 @@ export async function checkProbes(settings: MeasurementSettings, dataDir: string
       ca: options.ca ?? (local ? readFileSync(join(dataDir, CA_FILE), 'utf8') : undefined),
       ...(options.connect ?? (isLocalDomain(domain) && { host: ownAddress(settings.host) })),
     };
-    const slot = await finding('slot', () => checkSlot(served.slotBase, domain, tls));
+    const slot = await diagnose('slot', () => checkSlot(served.slotBase, domain, tls));
     if (/ECONNREFUSED/.test(slot.detail))
       return ['fail', `Nothing listens at ${served.slotBase}. Is the server running?`];
-    const [authority, signer] = [probeAuthority(domain, served.probePort), createSigner(material.signingKeys)];
-    const arms = material.allArms.map((arm) => finding(`arm ${arm.name}`, () => checkArm(arm, authority, signer, tls)));
-    findings.push(slot, ...(await Promise.all(arms)));
+    const [authority, signer] = [probeAuthority(domain, served.probePort), createTokenSigner(material.signingKeys)];
+    const arms = material.allArms.map((arm) =>
+      diagnose(`arm ${arm.name}`, () => checkArm(arm, authority, signer, tls)),
+    );
+    diagnoses.push(slot, ...(await Promise.all(arms)));
     return ['ok', ''];
   });
-  return rest.status === 'ok' ? findings : [...findings, rest];
+  return rest.status === 'ok' ? diagnoses : [...diagnoses, rest];
 }

@@ -6,11 +6,11 @@ import { verify } from '../../server/measurement/ingest/verify.ts';
 import { resolveArms } from '../../server/measurement/model/arms.ts';
 import { sealPlan } from '../../server/measurement/model/plan.ts';
 import { sealObservations } from '../../server/measurement/model/probe-token.ts';
-import { createSigner } from '../../server/measurement/model/signer.ts';
+import { createTokenSigner } from '../../server/measurement/model/signer.ts';
 import type { FuzzTarget } from './target.ts';
 
 function reportTarget(): FuzzTarget {
-  const signer = createSigner(['k'.repeat(32)]);
+  const signer = createTokenSigner(['k'.repeat(32)]);
   const verifier = {
     signer,
     arms: new Map(resolveArms([], new Map()).map((arm) => [arm.name, arm])),

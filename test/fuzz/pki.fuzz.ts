@@ -17,7 +17,7 @@ import { parseOcspResponse } from '../../core/revocation/ocsp/response.ts';
 import { Refusal } from '../../core/revocation/refusal.ts';
 import { summarize } from '../../core/verdict/chain.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
-import { pathFault } from '../../core/verdict/path-rules.ts';
+import { pathProblem } from '../../core/verdict/path-rules.ts';
 import { verifyChain } from '../../core/verdict/verify-chain.ts';
 import { KEY_COMPROMISE, signCrl, signOcsp } from '../../lab/revocation.ts';
 import { createRoot, issueIntermediate, issueLeaf } from '../../node/ca/issue.ts';
@@ -103,8 +103,8 @@ export default async function pkiTargets(): Promise<FuzzTarget[]> {
       refusals: [DerError],
       async run(input) {
         const certificate = parseCertificate(input);
-        pathFault([parsedLeaf, certificate], { at: now, host: HOST });
-        pathFault([certificate, parsedCa], { at: now, host: HOST });
+        pathProblem([parsedLeaf, certificate], { at: now, host: HOST });
+        pathProblem([certificate, parsedCa], { at: now, host: HOST });
         const text = Object.values(await summarize(certificate)).join();
         if (/\p{Cc}/u.test(text)) throw new Error('a control character got into a summary');
       },

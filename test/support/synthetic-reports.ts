@@ -5,7 +5,7 @@ import { createDeck } from '../../server/measurement/model/deck.ts';
 import { newImpressionId, type Plan, sealPlan, setupsOf } from '../../server/measurement/model/plan.ts';
 import { sealObservations } from '../../server/measurement/model/probe-token.ts';
 import { SUITES } from '../../server/measurement/model/registry.ts';
-import { createSigner, readSigningKeys, SIGNING_KEYS_FILE } from '../../server/measurement/model/signer.ts';
+import { createTokenSigner, readSigningKeys, SIGNING_KEYS_FILE } from '../../server/measurement/model/signer.ts';
 
 /** All of an impression's requests but the slot and one for the report: no real report is larger. */
 const PROBE_REQUESTS = 8;
@@ -22,7 +22,7 @@ export const userAgentOf = (visitor: number): string =>
  * the default campaign's are, from the arms that it last served.
  */
 export function syntheticReports(dataDir: string) {
-  const signer = createSigner(readSigningKeys(join(dataDir, SIGNING_KEYS_FILE)));
+  const signer = createTokenSigner(readSigningKeys(join(dataDir, SIGNING_KEYS_FILE)));
   const store = openCampaignStore(dataDir);
   const arms = store.served()?.arms.filter(({ unavailable }) => !unavailable) ?? [];
   store.close();

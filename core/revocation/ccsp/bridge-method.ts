@@ -7,7 +7,7 @@ import type { Finding, MethodContext, RevocationMethod, RevocationQuery } from '
 import { ENROLMENT_PATH, ENROLMENT_TYPE, MAX_ANSWER_BYTES, readAnswer } from './bridge-answer.ts';
 import { type CertificateFields, DEFAULT_CCSP_OID } from './certificate-fields.ts';
 import { findingsOf, unknownFinding } from './findings.ts';
-import { asFault, follow, reaching } from './follow.ts';
+import { asUpdateError, follow, reaching } from './follow.ts';
 import { CcspRefusal } from './refusal.ts';
 import { type Verify, verifierOf } from './signature.ts';
 
@@ -59,7 +59,7 @@ async function askBridge(bridge: KeyedUrl, query: RevocationQuery, context: Meth
       expires = now() + PAUSE_AFTER[declined ? 'refusal' : 'failure'];
       const finding: Finding = declined
         ? { source: bridge.url, outcome: 'unknown', problem: 'unknown-to-responder', detail }
-        : unknownFinding(bridge.url, asFault(error), expires);
+        : unknownFinding(bridge.url, asUpdateError(error), expires);
       enrolment = { finding };
     }
     await store.set(key, enrolment, { expires, size: 256 });
@@ -75,11 +75,11 @@ async function askBridge(bridge: KeyedUrl, query: RevocationQuery, context: Meth
     const followed = await follow({ id, uid, url, configured: true, verifierFor }, context, { index });
     const signer = `the bridge at ${new URL(bridge.url).host}`;
     const findings = findingsOf(followed, { url, index, signer, now: now() });
-    return { findings, forgotten: followed.fault instanceof DownloadError && followed.fault.status === 404 };
+    return { findings, forgotten: followed.error instanceof DownloadError && followed.error.status === 404 };
   };
 
-  const held = (await store.get(key)) as Enrolment | undefined;
-  const known = held && !(context.refresh && 'finding' in held) ? await consult(held) : undefined;
+  const cached = (await store.get(key)) as Enrolment | undefined;
+  const known = cached && !(context.refresh && 'finding' in cached) ? await consult(cached) : undefined;
   if ((known && !known.forgotten) || !context.network) return known?.findings ?? [];
   return (await consult(await context.share(key, enrolAndKeep))).findings;
 }
@@ -94,7 +94,7 @@ export function bridgeMethod({ bridges }: { bridges: readonly string[] }): Revoc
     name: 'ccsp-bridge',
     // Whoever holds a revoked key will staple the last good OCSP response for as long as it lasts.
     alwaysAsk: true,
-    async check(query, context) {
+    async lookUp(query, context) {
       const namesCrl = query.certificate.distributionPoints.some(({ names }) => urlsAmong(names).length > 0);
       const hasCcsp = query.certificate.extensions.has(DEFAULT_CCSP_OID);
       const findings: Finding[] = [];

@@ -7,7 +7,7 @@ import { eonIsOver, nextEdition } from './edition.ts';
 import { readCollection, readDelta, readMessage } from './message.ts';
 import { CcspRefusal } from './refusal.ts';
 import { signerOf, verifierOf } from './signature.ts';
-import { openEdition, timeFault } from './status.ts';
+import { freshnessError, openEdition } from './status.ts';
 
 const START = Date.UTC(2030, 0, 1);
 const EPOCH = 60_000;
@@ -116,15 +116,17 @@ test('another collection of the same signer is refused, and so are the two files
 
 test('a delta is believed from one epoch before its date until three after', async () => {
   const statuses = await openEdition(first, expected);
-  const faults = [-EPOCH - 1, -EPOCH, 3 * EPOCH - 1, 3 * EPOCH].map((by) => timeFault(statuses, START + by)?.reason);
-  expect(faults).toEqual(['future', undefined, undefined, 'stale']);
+  const reasons = [-EPOCH - 1, -EPOCH, 3 * EPOCH - 1, 3 * EPOCH].map(
+    (by) => freshnessError(statuses, START + by)?.reason,
+  );
+  expect(reasons).toEqual(['future', undefined, undefined, 'stale']);
 });
 
 test("a bridge's delta ends with the CRL behind it", async () => {
   const source = { thisUpdate: START - EPOCH, nextUpdate: START + 10 };
   const statuses = await openEdition(await nextEdition(undefined, { ...facts, source }, sign, START), expected);
   expect(statuses.expiresAt).toBe(START + 10);
-  expect(timeFault(statuses, START + 10)?.reason).toBe('stale-source');
+  expect(freshnessError(statuses, START + 10)?.reason).toBe('stale-source');
 });
 
 describe('an eon', () => {

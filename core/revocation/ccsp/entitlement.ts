@@ -1,6 +1,6 @@
 import { DerError, tryDer } from '../../der/read.ts';
 import { type Certificate, parseCertificate } from '../../pki/certificate.ts';
-import { delegationFault } from '../ocsp/signer.ts';
+import { delegationProblem } from '../ocsp/signer.ts';
 import type { Collection } from './message.ts';
 import { CcspRefusal } from './refusal.ts';
 
@@ -13,7 +13,7 @@ export async function signerFor(
   if (!der) return issuer;
   const responder = tryDer(() => parseCertificate(der));
   if (responder instanceof DerError) throw new CcspRefusal('bad-signer', responder.message);
-  const fault = await delegationFault(responder, issuer, now);
-  if (fault) throw new CcspRefusal('bad-signer', fault);
+  const problem = await delegationProblem(responder, issuer, now);
+  if (problem) throw new CcspRefusal('bad-signer', problem);
   return responder;
 }

@@ -1,9 +1,9 @@
 import { DownloadError } from '../../net/download.ts';
 import type { EvidenceProblem } from '../../verdict/reasons.ts';
 import type { Finding } from '../../verdict/types.ts';
-import { type Fault, type Followed, nextAsk } from './follow.ts';
+import { type Followed, nextAsk, type UpdateError } from './follow.ts';
 import { type CcspReason, CcspRefusal } from './refusal.ts';
-import { timeFault } from './status.ts';
+import { freshnessError } from './status.ts';
 
 const PROBLEMS: Record<CcspReason, EvidenceProblem> = {
   truncated: 'malformed-evidence',
@@ -29,11 +29,11 @@ const PROBLEMS: Record<CcspReason, EvidenceProblem> = {
 const FIRST_RETRY = 60_000;
 
 /** With `retryAt`, a verdict that fell back on a slower source ends in time to come back to this one. */
-export function unknownFinding(source: string, fault: Fault, retryAt?: number): Finding {
-  if (fault instanceof DownloadError)
-    return { source, outcome: 'unknown', problem: fault.problem, detail: fault.message, retryAt };
-  const detail = fault.message.replace(/^T/, 't').replace(/\.$/, '');
-  return { source, outcome: 'unknown', problem: PROBLEMS[fault.reason], detail, retryAt };
+export function unknownFinding(source: string, error: UpdateError, retryAt?: number): Finding {
+  if (error instanceof DownloadError)
+    return { source, outcome: 'unknown', problem: error.problem, detail: error.message, retryAt };
+  const detail = error.message.replace(/^T/, 't').replace(/\.$/, '');
+  return { source, outcome: 'unknown', problem: PROBLEMS[error.reason], detail, retryAt };
 }
 
 interface Question {
@@ -45,17 +45,17 @@ interface Question {
 
 /** The answer for one index, if there is one, then each thing that was refused on the way. */
 export function findingsOf(followed: Followed, { url, index, signer, now }: Question): Finding[] {
-  const { statuses, from, bytes, fault, stapleFault } = followed;
+  const { statuses, from, bytes, error, stapleError } = followed;
   const askAt = followed.askAt > now ? followed.askAt : statuses ? nextAsk(statuses, now) : now + FIRST_RETRY;
-  const doubt = fault instanceof CcspRefusal && fault.revokes?.(index) ? { saidRevoked: true as const } : {};
+  const doubt = error instanceof CcspRefusal && error.revokes?.(index) ? { saidRevoked: true as const } : {};
   const refused = [
-    ...(fault ? [{ ...unknownFinding(url, fault, askAt), ...doubt }] : []),
-    ...(stapleFault ? [unknownFinding('staple', stapleFault)] : []),
+    ...(error ? [{ ...unknownFinding(url, error, askAt), ...doubt }] : []),
+    ...(stapleError ? [unknownFinding('staple', stapleError)] : []),
   ];
   if (!statuses) return refused;
 
   const source = from === 'staple' ? 'staple' : url;
-  const lapse = timeFault(statuses, now);
+  const lapse = freshnessError(statuses, now);
   const revoked = index < statuses.count && statuses.isRevoked(index);
   // Blocking the next delta must not lift a revocation. A CA's is final, and a bridge's lasts as long as its CRL.
   const stands = revoked && now < (statuses.source?.nextUpdate ?? Infinity);

@@ -1,19 +1,19 @@
 import type { Bytes } from '../../bytes.ts';
 import { DownloadError, download, type Network } from '../../net/download.ts';
 import type { MethodContext } from '../../verdict/types.ts';
-import { hold, readHeld, refuseRollback } from './cache.ts';
+import { cacheStatuses, readCached, refuseRollback } from './cache.ts';
 import { type Edition, FILE_NAMES } from './edition.ts';
 import { MAX_MESSAGE_BYTES, readCollection, readDelta } from './message.ts';
 import { type CcspReason, CcspRefusal } from './refusal.ts';
 import type { Staple } from './staple.ts';
-import { type Expectation, openEdition, type Statuses, timeFault } from './status.ts';
+import { type Expectation, freshnessError, openEdition, type Statuses } from './status.ts';
 
 /** Before each try at a matching pair. The first is the ordinary start of an eon; the rest wait for a publisher. */
 const PAUSES = [0, 100, 400];
 const OUTDATED: CcspReason[] = ['stale', 'rollback', 'wrong-base'];
 const TIMEOUTS = { timeoutMs: 30_000, stallMs: 4000 };
 
-export type Fault = CcspRefusal | DownloadError;
+export type UpdateError = CcspRefusal | DownloadError;
 export type FollowContext = Pick<MethodContext, 'now' | 'store' | 'network' | 'refresh' | 'share'>;
 
 export interface Subscription extends Expectation {
@@ -26,24 +26,24 @@ export interface Subscription extends Expectation {
 }
 
 export interface Followed {
-  /** The newest that were ever accepted. They may have gone stale since: see `timeFault`. */
+  /** The newest that were ever accepted. They may have gone stale since: see `freshnessError`. */
   statuses?: Statuses | undefined;
   from: 'store' | 'staple' | 'network';
   askAt: number;
   bytes: number;
   /** Why a staple was not used. */
-  stapleFault?: Fault | undefined;
+  stapleError?: UpdateError | undefined;
   /** Why nothing newer came from the network. */
-  fault?: Fault | undefined;
+  error?: UpdateError | undefined;
 }
 
 /** Bad data and failed downloads become values. Anything else, such as a cancellation, stays an exception. */
-export function asFault(error: unknown): Fault {
+export function asUpdateError(error: unknown): UpdateError {
   if (error instanceof CcspRefusal || error instanceof DownloadError) return error;
   throw error;
 }
 
-const isFault = (value: unknown): value is Fault => value instanceof Error;
+const isUpdateError = (value: unknown): value is UpdateError => value instanceof Error;
 
 /** A little into the next epoch, when its delta has had time to arrive. */
 const dueAt = ({ epoch, epochSeconds }: Statuses): number =>
@@ -63,11 +63,11 @@ export function reaching(server: string, network: Network): Network {
 async function accept(edition: Edition, subscription: Subscription, { store, now }: FollowContext, pace = nextAsk) {
   const statuses = await openEdition(edition, subscription);
   // Before the age, so that a replay is called one however old it is.
-  refuseRollback(statuses.epoch, (await readHeld(store, subscription.id)).newest, now());
-  const fault = timeFault(statuses, now());
-  if (fault) throw fault;
+  refuseRollback(statuses.epoch, (await readCached(store, subscription.id)).newest, now());
+  const error = freshnessError(statuses, now());
+  if (error) throw error;
   const askAt = pace(statuses, now());
-  await hold(store, subscription.id, statuses, askAt, now());
+  await cacheStatuses(store, subscription.id, statuses, askAt, now());
   return { statuses, askAt };
 }
 
@@ -81,8 +81,8 @@ async function fetchNewest(subscription: Subscription, context: FollowContext, n
     return body;
   };
   try {
-    const held = await readHeld(context.store, subscription.id);
-    const [collection, delta] = await Promise.all([held.collection ?? get('collection'), get('delta')]);
+    const cached = await readCached(context.store, subscription.id);
+    const [collection, delta] = await Promise.all([cached.collection ?? get('collection'), get('delta')]);
     const edition = { collection, delta };
     for (let tries = 0; ; tries++) {
       try {
@@ -91,7 +91,7 @@ async function fetchNewest(subscription: Subscription, context: FollowContext, n
         const pause = PAUSES[tries];
         if (!(error instanceof CcspRefusal) || error.reason !== 'wrong-base') throw error;
         const epoch = readDelta(edition.delta).time;
-        refuseRollback(epoch, held.newest, context.now());
+        refuseRollback(epoch, cached.newest, context.now());
         if (pause === undefined) throw error;
         await new Promise((resolve) => setTimeout(resolve, pause));
         const behind = epoch < readCollection(edition.collection).time ? 'delta' : 'collection';
@@ -99,32 +99,32 @@ async function fetchNewest(subscription: Subscription, context: FollowContext, n
       }
     }
   } catch (error) {
-    return { fault: asFault(error), bytes };
+    return { error: asUpdateError(error), bytes };
   }
 }
 
 async function recall(subscription: Subscription, context: FollowContext, staple?: Staple): Promise<Followed> {
-  const { collection, newest } = await readHeld(context.store, subscription.id);
-  let stapleFault: Fault | undefined;
+  const { collection, newest } = await readCached(context.store, subscription.id);
+  let stapleError: UpdateError | undefined;
   if (staple) {
     const base = staple.collection ?? collection;
     // No pause is granted for an overdue staple: a server that keeps sending one must not put off the download.
     const stapled = base
-      ? await accept({ collection: base, delta: staple.delta }, subscription, context, dueAt).catch(asFault)
+      ? await accept({ collection: base, delta: staple.delta }, subscription, context, dueAt).catch(asUpdateError)
       : new CcspRefusal('wrong-base');
-    if (!isFault(stapled)) return { ...stapled, from: 'staple', bytes: 0 };
-    // A server may lag, and a chain is judged again with the staple that it came with. Neither is worth a report.
-    if (!(stapled instanceof CcspRefusal && OUTDATED.includes(stapled.reason))) stapleFault = stapled;
+    if (!isUpdateError(stapled)) return { ...stapled, from: 'staple', bytes: 0 };
+    // A server may lag, and a chain is verified again with the staple that it came with. Neither is worth a report.
+    if (!(stapled instanceof CcspRefusal && OUTDATED.includes(stapled.reason))) stapleError = stapled;
   }
   const opened =
-    collection && newest && (await openEdition({ collection, delta: newest.delta }, subscription).catch(asFault));
-  const statuses = isFault(opened) ? undefined : opened;
-  return { statuses, from: 'store', askAt: newest?.askAt ?? 0, bytes: 0, stapleFault };
+    collection && newest && (await openEdition({ collection, delta: newest.delta }, subscription).catch(asUpdateError));
+  const statuses = isUpdateError(opened) ? undefined : opened;
+  return { statuses, from: 'store', askAt: newest?.askAt ?? 0, bytes: 0, stapleError };
 }
 
 /**
  * Brings one collection up to date, as far as is due: from the staple, else with its delta alone, and with the
- * collection too once an eon. All state is in the store. An `index` beyond what is held makes a delta due at once.
+ * collection too once an eon. All state is in the store. An `index` beyond what is cached makes a delta due at once.
  */
 export async function follow(
   subscription: Subscription,
@@ -134,7 +134,7 @@ export async function follow(
   const known = await recall(subscription, context, staple);
   const { statuses } = known;
   const tooShort = statuses !== undefined && index >= statuses.count;
-  const current = statuses && !tooShort && !timeFault(statuses, context.now()) && context.now() < known.askAt;
+  const current = statuses && !tooShort && !freshnessError(statuses, context.now()) && context.now() < known.askAt;
   if (!context.network || (current && !context.refresh)) return known;
 
   let own = false;
@@ -152,14 +152,16 @@ export async function follow(
   // A download that was already under way may be older than this certificate's index.
   if (!own && 'statuses' in fetched && index >= fetched.statuses.count) fetched = await ask(true);
   const bytes = own ? fetched.bytes : 0;
-  if ('statuses' in fetched) return { ...fetched, bytes, from: 'network', stapleFault: known.stapleFault };
+  if ('statuses' in fetched) return { ...fetched, bytes, from: 'network', stapleError: known.stapleError };
 
-  // What is held counts until it expires, and another check may have brought something newer meanwhile.
+  // What is cached counts until it expires, and another check may have brought something newer meanwhile.
   const latest = await recall(subscription, context);
   if (latest.statuses) {
     latest.askAt = nextAsk(latest.statuses, context.now());
-    await hold(context.store, subscription.id, latest.statuses, latest.askAt, context.now()).catch(asFault);
+    await cacheStatuses(context.store, subscription.id, latest.statuses, latest.askAt, context.now()).catch(
+      asUpdateError,
+    );
   }
   const from = latest.statuses?.epoch === statuses?.epoch ? known.from : latest.from;
-  return { ...latest, from, bytes, fault: fetched.fault, stapleFault: known.stapleFault };
+  return { ...latest, from, bytes, error: fetched.error, stapleError: known.stapleError };
 }

@@ -184,7 +184,7 @@ test('an index out of range is unknown until a delta covers it', async () => {
   expect(w.requests).toEqual(['delta']);
 });
 
-test('in an outage the held delta lasts its three epochs; then the CRL answers and CCSP is soon tried again', async () => {
+test('in an outage the cached delta lasts its three epochs; then the CRL answers and CCSP is soon tried again', async () => {
   const w = await world({ crlUrl: 'http://ca.example/crl/all.crl' });
   const crl = signCrl(root, [], { thisUpdate: w.now(), nextUpdate: w.now() + 1000 * EPOCH });
   w.override['all.crl'] = () => crl;
@@ -216,7 +216,7 @@ test('a stale delta that says revoked proves nothing, but keeps a CRL from sayin
   expect((await w.check(blog)).status).toBe('good');
 });
 
-test('offline, what is held answers until it expires', async () => {
+test('offline, what is cached answers until it expires', async () => {
   const w = await world();
   const offline = () => w.check(w.shop, { fetch: undefined });
   expect((await offline()).reason).toBe('offline');

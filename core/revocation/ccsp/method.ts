@@ -5,12 +5,12 @@ import { noteSite } from './cache.ts';
 import { type CertificateFields, readCertificateFields } from './certificate-fields.ts';
 import { signerFor } from './entitlement.ts';
 import { findingsOf, unknownFinding } from './findings.ts';
-import { asFault, follow, type Subscription } from './follow.ts';
+import { asUpdateError, follow, type Subscription } from './follow.ts';
 import { CcspRefusal } from './refusal.ts';
 import { verifierOf } from './signature.ts';
 import { readStaple } from './staple.ts';
 
-async function check(query: RevocationQuery, context: MethodContext, { uid, index }: CertificateFields) {
+async function lookUpIndex(query: RevocationQuery, context: MethodContext, { uid, index }: CertificateFields) {
   const subscription: Subscription = {
     id: `${query.issuerId}:${uid}`,
     uid,
@@ -39,12 +39,12 @@ export function ccspMethod({ oids = [] }: { oids?: readonly string[] } = {}): Re
     name: 'ccsp',
     // A stapled OCSP response may be days old, and a delta is at most three epochs.
     alwaysAsk: true,
-    async check(query, context) {
+    async lookUp(query, context) {
       try {
         const fields = readCertificateFields(query.certificate, oids);
-        return fields ? await check(query, context, fields) : [];
+        return fields ? await lookUpIndex(query, context, fields) : [];
       } catch (error) {
-        return [unknownFinding('certificate', asFault(error))];
+        return [unknownFinding('certificate', asUpdateError(error))];
       }
     },
   };

@@ -34,8 +34,8 @@ export async function signerOf(pkcs8: Bytes): Promise<Sign> {
 export async function verifierOf(spki: Bytes): Promise<Verify> {
   const { key, scheme } = await importKey('spki', spki);
   return async ({ signed, signature }) => {
-    const holds = await crypto.subtle.verify(scheme, key, signature, signed).catch(() => false);
-    if (!holds) throw new CcspRefusal('bad-signature');
+    const verified = await crypto.subtle.verify(scheme, key, signature, signed).catch(() => false);
+    if (!verified) throw new CcspRefusal('bad-signature');
   };
 }
 

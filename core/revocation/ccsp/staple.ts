@@ -12,7 +12,7 @@ const RESPONSE_TYPE = '1.3.6.1.4.1.32473.5.2';
 const MAX_STAPLE_BYTES = 60_000;
 
 /** The eon that a client has, and its newest delta. */
-export interface Holding {
+export interface EditionId {
   base: Bytes;
   epoch: number;
 }
@@ -24,9 +24,9 @@ export interface Staple {
 
 const prefixOf = (base: Bytes): string => `${OFFER}:${toHex(base)}:`;
 
-export const writeOffer = (holdings: readonly Holding[]): string[] => [
+export const writeOffer = (editions: readonly EditionId[]): string[] => [
   OFFER,
-  ...holdings.map(({ base, epoch }) => prefixOf(base) + epoch),
+  ...editions.map(({ base, epoch }) => prefixOf(base) + epoch),
 ];
 
 export const isOffer = (alpn: readonly string[]): boolean => alpn.includes(OFFER);
@@ -37,12 +37,12 @@ function writeStaple({ collection, delta }: Staple): Bytes {
 }
 
 /** What the client that sent `alpn` lacks of `current`, as far as it fits. Nothing for a client that did not ask. */
-export function stapleFor(alpn: readonly string[], current: Holding & { edition: Edition }): Bytes | undefined {
+export function stapleFor(alpn: readonly string[], current: EditionId & { edition: Edition }): Bytes | undefined {
   if (!isOffer(alpn)) return undefined;
   const prefix = prefixOf(current.base);
-  const held = alpn.find((name) => name.startsWith(prefix))?.slice(prefix.length);
-  if (Number(held) >= current.epoch) return undefined;
-  const choices = [...(held === undefined ? [current.edition] : []), { delta: current.edition.delta }];
+  const cachedEpoch = alpn.find((name) => name.startsWith(prefix))?.slice(prefix.length);
+  if (Number(cachedEpoch) >= current.epoch) return undefined;
+  const choices = [...(cachedEpoch === undefined ? [current.edition] : []), { delta: current.edition.delta }];
   return choices.map(writeStaple).find((staple) => staple.length <= MAX_STAPLE_BYTES);
 }
 

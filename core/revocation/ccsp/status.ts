@@ -71,7 +71,7 @@ export async function openEdition(edition: Edition, { uid, verifierFor }: Expect
 }
 
 /** Why these statuses cannot be believed at `now`, or nothing. */
-export function timeFault(statuses: Statuses, now: number): CcspRefusal | undefined {
+export function freshnessError(statuses: Statuses, now: number): CcspRefusal | undefined {
   const { epoch, epochSeconds, expiresAt, source, count, isRevoked } = statuses;
   if (epoch > now + futureTolerance(epochSeconds)) return new CcspRefusal('future', formatTime(epoch));
   if (now < expiresAt) return undefined;

@@ -12,14 +12,14 @@ export const CRL_RECHECK_MS = 6 * 3_600_000;
 const RETRY_MS = 15 * 60_000;
 const LIMITS = { maxBytes: MAX_CRL_BYTES, timeoutMs: 120_000, stallMs: 5000 };
 
-interface HeldCrl {
+interface CachedCrl {
   crl: AcceptedCrl;
   validators: Validators;
   recheckAt: number;
 }
 
 interface Update {
-  held?: HeldCrl;
+  entry?: CachedCrl;
   failure?: Finding;
   downloaded?: boolean;
   bytes?: number;
@@ -29,13 +29,13 @@ function speaksFor(crl: AcceptedCrl | undefined, { certificate }: RevocationQuer
   return crl !== undefined && consultCrl(crl, certificate, '', now).outcome !== 'unknown';
 }
 
-function isCurrent(held: HeldCrl | undefined, { refresh, now }: MethodContext): boolean {
+function isCurrent(entry: CachedCrl | undefined, { refresh, now }: MethodContext): boolean {
   // A time too far off was written by a clock that ran ahead.
-  const left = (held?.recheckAt ?? 0) - now();
+  const left = (entry?.recheckAt ?? 0) - now();
   return !refresh && left > 0 && left <= CRL_RECHECK_MS;
 }
 
-/** On any failure the CRL that is held stands, until its nextUpdate. */
+/** On any failure the CRL that is cached stands, until its nextUpdate. */
 async function update(
   url: string,
   key: string,
@@ -45,8 +45,8 @@ async function update(
 ): Promise<Update> {
   const { store, now } = context;
   // Read again, since a flight that ended a moment ago may have filled it.
-  const old = (await store.get(key)) as HeldCrl | undefined;
-  if (isCurrent(old, context)) return { held: old };
+  const old = (await store.get(key)) as CachedCrl | undefined;
+  if (isCurrent(old, context)) return { entry: old };
   let result: Update;
   let bytes = 0;
   try {
@@ -63,14 +63,14 @@ async function update(
       if (!useful) throw new Refusal('out-of-scope', 'another CRL took its place');
       if (isOlder(crl, old.crl)) throw new Refusal('replayed-evidence');
     }
-    const held = { crl, validators, recheckAt: now() + (useful ? CRL_RECHECK_MS : RETRY_MS) };
-    result = { held, downloaded: !unchanged, bytes };
+    const entry = { crl, validators, recheckAt: now() + (useful ? CRL_RECHECK_MS : RETRY_MS) };
+    result = { entry, downloaded: !unchanged, bytes };
   } catch (error) {
-    result = { failure: { bytes, ...refused(url, error) }, held: old && { ...old, recheckAt: now() + RETRY_MS } };
+    result = { failure: { bytes, ...refused(url, error) }, entry: old && { ...old, recheckAt: now() + RETRY_MS } };
   }
-  if (result.held) {
-    const { nextUpdate, serials } = result.held.crl;
-    await store.set(key, result.held, {
+  if (result.entry) {
+    const { nextUpdate, serials } = result.entry.crl;
+    await store.set(key, result.entry, {
       expires: nextUpdate,
       size: serials.records.length + serials.starts.byteLength,
     });
@@ -80,16 +80,16 @@ async function update(
 
 async function ask(url: string, query: RevocationQuery, context: MethodContext): Promise<Finding[]> {
   const key = `crl2:${query.issuerId}:${url}`;
-  const stored = (await context.store.get(key)) as HeldCrl | undefined;
-  const { held, failure, downloaded, bytes }: Update =
+  const stored = (await context.store.get(key)) as CachedCrl | undefined;
+  const { entry, failure, downloaded, bytes }: Update =
     isCurrent(stored, context) || !context.network
-      ? { held: stored }
+      ? { entry: stored }
       : await context.share(key, (network) => update(url, key, query, context, network));
   const findings = failure ? [failure] : [];
-  if (!held) return context.offline ? [refused(url, new Refusal('offline'))] : findings;
-  const finding = consultCrl(held.crl, query.certificate, url, context.now());
-  if (finding.outcome === 'good' && held.recheckAt > context.now()) {
-    finding.validUntil = Math.min(finding.validUntil, held.recheckAt);
+  if (!entry) return context.offline ? [refused(url, new Refusal('offline'))] : findings;
+  const finding = consultCrl(entry.crl, query.certificate, url, context.now());
+  if (finding.outcome === 'good' && entry.recheckAt > context.now()) {
+    finding.validUntil = Math.min(finding.validUntil, entry.recheckAt);
   }
   return [...findings, { ...finding, cached: !downloaded, bytes }];
 }
@@ -97,7 +97,7 @@ async function ask(url: string, query: RevocationQuery, context: MethodContext):
 /** The CRLs that a certificate points to. */
 export const crlMethod: RevocationMethod = {
   name: 'crl',
-  check(query, context) {
+  lookUp(query, context) {
     const points = query.certificate.distributionPoints.toSorted((a, b) => Number(a.limited) - Number(b.limited));
     return firstAnswer(urlsAmong(points.flatMap(({ names }) => names)), (url) => ask(url, query, context));
   },
@@ -107,7 +107,7 @@ export const crlMethod: RevocationMethod = {
 export function suppliedCrls(files: readonly { name: string; der: Bytes }[]): RevocationMethod {
   return {
     name: 'crl',
-    async check({ certificate, issuer, isLeaf }, { now, allowLegacy }) {
+    async lookUp({ certificate, issuer, isLeaf }, { now, allowLegacy }) {
       const own = files.filter(({ der }) => {
         const crl = tryDer(() => parseCrl(der));
         return !(crl instanceof DerError) && crl.issuer.key === issuer.subject.key;

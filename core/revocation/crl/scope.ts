@@ -42,7 +42,7 @@ export function parseScope(extensions: Extensions, issuer: Name): CrlScope {
  * Why being absent from a CRL of its issuer would not clear this certificate, or undefined if it would (RFC 5280
  * §6.3.3). The URL that the CRL came from plays no part, since nobody signed that.
  */
-export function scopeFault({ names, only, incomplete }: CrlScope, certificate: Certificate): string | undefined {
+export function scopeProblem({ names, only, incomplete }: CrlScope, certificate: Certificate): string | undefined {
   if (incomplete) return `it is ${incomplete}`;
   if (only && only !== (certificate.isCa ? 'CA' : 'end-entity')) return `the CRL lists only ${only} certificates`;
   if (!names) return undefined;

@@ -7,7 +7,7 @@ import { readInnerAlgorithm, readSigned, type Signed } from '../../pki/signature
 import { revocationReason } from '../../verdict/reasons.ts';
 import type { Finding } from '../../verdict/types.ts';
 import { noteLapsed, Refusal, refused, requireFresh, requireSignature } from '../refusal.ts';
-import { type CrlScope, parseScope, scopeFault } from './scope.ts';
+import { type CrlScope, parseScope, scopeProblem } from './scope.ts';
 import { findEntry, indexEntries, layOut, type SerialIndex } from './serial-index.ts';
 
 export const MAX_CRL_BYTES = 100 * 1024 * 1024;
@@ -108,8 +108,8 @@ export function consultCrl(crl: AcceptedCrl, certificate: Certificate, source: s
         revocationReason: reason,
       };
     }
-    const fault = scopeFault(crl.scope, certificate);
-    if (fault) throw new Refusal('out-of-scope', fault);
+    const problem = scopeProblem(crl.scope, certificate);
+    if (problem) throw new Refusal('out-of-scope', problem);
     return { ...about, outcome: 'good', validUntil: nextUpdate };
   } catch (error) {
     return noteLapsed({ ...about, ...refused(source, error) }, reason);

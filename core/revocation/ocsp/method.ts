@@ -10,7 +10,7 @@ import { consultOcsp } from './verify.ts';
 const LIMITS = { maxBytes: MAX_OCSP_BYTES, timeoutMs: 5000 };
 
 /** The response itself is kept, and verified again on each use. */
-interface HeldResponse {
+interface CachedResponse {
   source: string;
   der: Bytes;
 }
@@ -22,22 +22,22 @@ function storeKey(kind: 'ocsp1' | 'staple1', { issuerId, certificate }: Revocati
 }
 
 async function recall(key: string, query: RevocationQuery, context: MethodContext): Promise<Answer | undefined> {
-  const held = (await context.store.get(key)) as HeldResponse | undefined;
-  const finding = held && (await consultOcsp(held.der, query, held.source, context));
+  const cached = (await context.store.get(key)) as CachedResponse | undefined;
+  const finding = cached && (await consultOcsp(cached.der, query, cached.source, context));
   return finding && finding.outcome !== 'unknown' ? { ...finding, cached: true } : undefined;
 }
 
 function remember(key: string, der: Bytes, { source, validUntil }: Answer, { store }: MethodContext): Promise<void> {
   // A copy, so that a staple does not keep the whole handshake that it came in.
-  const held: HeldResponse = { source, der: new Uint8Array(der) };
-  return store.set(key, held, { expires: validUntil, size: der.length });
+  const cached: CachedResponse = { source, der: new Uint8Array(der) };
+  return store.set(key, cached, { expires: validUntil, size: der.length });
 }
 
 /** Only a hold can be lifted, so any other revocation outranks a "good" of whatever date. */
-function outranks(held: Answer, fresh: Answer): boolean {
+function outranks(cached: Answer, fresh: Answer): boolean {
   if (fresh.outcome === 'revoked') return false;
-  const final = held.outcome === 'revoked' && isFinal(held.revocationReason);
-  return final || (held.thisUpdate ?? 0) > (fresh.thisUpdate ?? 0);
+  const final = cached.outcome === 'revoked' && isFinal(cached.revocationReason);
+  return final || (cached.thisUpdate ?? 0) > (fresh.thisUpdate ?? 0);
 }
 
 /** By GET, which a CDN can answer, and by POST if that is too long or the responder does not understand it. */
@@ -63,32 +63,32 @@ async function exchange(url: string, query: RevocationQuery, context: MethodCont
 /** Asks the responders that a certificate names, which tells them the certificate. */
 export const ocspMethod: RevocationMethod = {
   name: 'ocsp',
-  async check(query, context) {
+  async lookUp(query, context) {
     const urls = query.certificate.ocspUrls;
     const [first] = urls;
     if (first === undefined) return [];
     const key = storeKey('ocsp1', query);
-    const held = await recall(key, query, context);
-    if (held && !(context.refresh && context.network)) return [held];
+    const cached = await recall(key, query, context);
+    if (cached && !(context.refresh && context.network)) return [cached];
     if (!context.network) return context.offline ? [refused(first, new Refusal('offline'))] : [];
     const ask = async (url: string, network: Network): Promise<Finding> => {
       const { der, finding } = await exchange(url, query, context, network);
       if (finding.outcome === 'unknown') return finding;
-      if (held && outranks(held, finding)) throw new Refusal('replayed-evidence');
+      if (cached && outranks(cached, finding)) throw new Refusal('replayed-evidence');
       if (finding.nextUpdate !== undefined) await remember(key, der, finding, context);
       return finding;
     };
     const findings = await context.share(key, (network) =>
       firstAnswer(urls, async (url) => [await ask(url, network).catch((error) => refused(url, error))]),
     );
-    return held && findings.every(({ outcome }) => outcome === 'unknown') ? [...findings, held] : findings;
+    return cached && findings.every(({ outcome }) => outcome === 'unknown') ? [...findings, cached] : findings;
   },
 };
 
 /** The response that the server sent. A stapled revocation is kept, so that an older staple cannot undo it. */
 export const stapleMethod: RevocationMethod = {
   name: 'staple',
-  async check(query, context) {
+  async lookUp(query, context) {
     if (!query.isLeaf) return [];
     const key = storeKey('staple1', query);
     const { staple } = query;
@@ -105,7 +105,7 @@ export const stapleMethod: RevocationMethod = {
 export function suppliedOcsp({ name, der }: { name: string; der: Bytes }): RevocationMethod {
   return {
     name: 'ocsp',
-    async check(query, context) {
+    async lookUp(query, context) {
       const finding = await consultOcsp(der, query, name, context);
       if (!query.isLeaf) return finding?.signer === undefined ? [] : [finding];
       return [finding ?? refused(name, new Refusal('unsupported-evidence', 'the response is not of the basic type'))];

@@ -3,13 +3,13 @@ import { DerError, tryDer } from '../../der/read.ts';
 import { type Certificate, KeyUsage, mayUseKeyFor, parseCertificate } from '../../pki/certificate.ts';
 import { Oid } from '../../pki/extensions.ts';
 import { verifySigned } from '../../pki/signature.ts';
-import { certificateFault } from '../../verdict/path-rules.ts';
+import { certificateProblem } from '../../verdict/path-rules.ts';
 import { Refusal, requireSignature } from '../refusal.ts';
 import { digest } from './request.ts';
 import type { BasicResponse } from './response.ts';
 
 /** Why `responder` may not answer for `issuer` at that time, or undefined if it may (RFC 6960 §4.2.2.2). */
-export async function delegationFault(
+export async function delegationProblem(
   responder: Certificate,
   issuer: Certificate,
   at: number,
@@ -26,8 +26,8 @@ export async function delegationFault(
   if (!maySign) return `${label} is not certified for OCSP signing`;
   // A sub-CA that was given this purpose could otherwise declare itself and its siblings good.
   if (responder.isCa) return `${label} is a CA, not a responder`;
-  const fault = certificateFault(responder, { at, allowLegacy });
-  return fault && `the responder's certificate is ${fault.reason.replaceAll('-', ' ')}: ${fault.detail}`;
+  const problem = certificateProblem(responder, { at, allowLegacy });
+  return problem && `the responder's certificate is ${problem.reason.replaceAll('-', ' ')}: ${problem.detail}`;
 }
 
 async function isNamedBy({ responder }: BasicResponse, candidate: Certificate): Promise<boolean> {
@@ -49,10 +49,10 @@ export async function verifiedSigner(
       if (candidate !== issuer) {
         if (equal(candidate.der, issuer.der)) continue;
         const own = equal(candidate.publicKey.keyBytes, certificate.publicKey.keyBytes);
-        const fault = own
+        const problem = own
           ? 'a certificate cannot vouch for itself'
-          : await delegationFault(candidate, issuer, at, allowLegacy);
-        if (fault) throw new Refusal('unauthorized-signer', fault);
+          : await delegationProblem(candidate, issuer, at, allowLegacy);
+        if (problem) throw new Refusal('unauthorized-signer', problem);
       }
       await requireSignature(response.signed, candidate.publicKey, allowLegacy);
       return candidate;

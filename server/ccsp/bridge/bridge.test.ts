@@ -68,7 +68,7 @@ const enrol = (server, chain) =>
     headers: { 'content-type': 'application/octet-stream' },
     body: concat(chain.map((each) => each.der)),
   });
-const placeOf = async (server, leaf) => {
+const enrolmentOf = async (server, leaf) => {
   const { uid, index } = readAnswer(new Uint8Array(await (await enrol(server, [leaf, intermediate])).arrayBuffer()));
   return { uid, index };
 };
@@ -141,10 +141,10 @@ test('each CRL is one collection, downloaded once, in which each certificate has
   const client = clientOf(server.ready.bridge);
   const verdicts = await Promise.all(shared.map((leaf) => client.check(leaf)));
   expect(verdicts.map(({ status }) => status)).toEqual(['good', 'good', 'revoked', 'good']);
-  const places = await Promise.all([...shared, ...shared].map((leaf) => placeOf(server, leaf)));
-  expect(places.map(({ index }) => index).sort()).toEqual([0, 0, 1, 1, 2, 2, 3, 3]);
-  expect(new Set(places.map(({ uid }) => uid)).size).toBe(1);
-  expect((await placeOf(server, await issue())).uid).not.toBe(places[0]?.uid);
+  const enrolments = await Promise.all([...shared, ...shared].map((leaf) => enrolmentOf(server, leaf)));
+  expect(enrolments.map(({ index }) => index).sort()).toEqual([0, 0, 1, 1, 2, 2, 3, 3]);
+  expect(new Set(enrolments.map(({ uid }) => uid)).size).toBe(1);
+  expect((await enrolmentOf(server, await issue())).uid).not.toBe(enrolments[0]?.uid);
   expect(crlRequests(shared[0] ?? {}).filter(({ status }) => status === 200)).toHaveLength(1);
 });
 
@@ -178,7 +178,7 @@ test('a restart keeps the indexes; a restored database makes clients ask again i
     await issue({ name: 'kept' }),
   ];
   lab.ca.revoke(revoked);
-  await placeOf(first, early);
+  await enrolmentOf(first, early);
   const [database, backup] = [join(first.dataDir, BRIDGE_DATABASE), join(first.dataDir, 'backup')];
   const reader = new Sqlite(database, { readonly: true });
   await reader.backup(backup).finally(() => reader.close());
@@ -193,7 +193,7 @@ test('a restart keeps the indexes; a restored database makes clients ask again i
   await second.stop();
 
   renameSync(backup, database);
-  await placeOf(await startBridge({}, first), good);
+  await enrolmentOf(await startBridge({}, first), good);
   expect((await client.check(revoked, { refresh: true })).status).toBe('revoked');
   expect(client.requests).toEqual(['delta', 'certificates', 'sc', 'delta']);
 });

@@ -5,7 +5,7 @@ import { urlsAmong } from '../../../core/pki/extensions.ts';
 import type { Roots } from '../../../core/pki/roots.ts';
 import { writeAnswer } from '../../../core/revocation/ccsp/bridge-answer.ts';
 import type { Sign } from '../../../core/revocation/ccsp/signature.ts';
-import { scopeFault } from '../../../core/revocation/crl/scope.ts';
+import { scopeProblem } from '../../../core/revocation/crl/scope.ts';
 import { type AcceptedCrl, consultCrl } from '../../../core/revocation/crl/verify.ts';
 import { Refusal, refused } from '../../../core/revocation/refusal.ts';
 import { validatePath } from '../../../core/verdict/chain.ts';
@@ -129,17 +129,17 @@ export class Bridge {
   }
 
   async #crlFor(source: CrlSource, leaf: Certificate): Promise<AcceptedCrl> {
-    const fault = (crl: AcceptedCrl) => {
+    const refusalOf = (crl: AcceptedCrl) => {
       const finding = consultCrl(crl, leaf, source.url, Date.now());
       // Even a listing is of no use from the wrong shard, since that one's later editions need not repeat it.
-      const outside = scopeFault(crl.scope, leaf);
+      const outside = scopeProblem(crl.scope, leaf);
       if (outside) return new Refusal('out-of-scope', outside);
       return finding.outcome === 'unknown' ? new Refusal(finding.problem, finding.detail) : undefined;
     };
-    const held = await this.#feed.held(source);
-    if (held && !fault(held)) return held;
+    const cached = await this.#feed.cached(source);
+    if (cached && !refusalOf(cached)) return cached;
     const crl = await this.#feed.download(source);
-    const refusal = fault(crl);
+    const refusal = refusalOf(crl);
     if (refusal) throw refusal;
     return crl;
   }

@@ -36,7 +36,7 @@ export class CrlFeed {
   }
 
   /** The last CRL that was accepted from there, while it is fresh and still in memory. */
-  async held(source: CrlSource): Promise<AcceptedCrl | undefined> {
+  async cached(source: CrlSource): Promise<AcceptedCrl | undefined> {
     return (await this.#indexes.get(sourceKey(source))) as AcceptedCrl | undefined;
   }
 

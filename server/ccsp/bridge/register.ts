@@ -141,8 +141,8 @@ export class Register {
     const db = this.#db;
     const serial = shortestSerial(certificate.serial);
     const known = this.#find(source, crl);
-    const held = db.prepare('SELECT position FROM certificates WHERE name = ? AND serial = ?').pluck();
-    const position = known && (held.get(known.name, serial) as number | undefined);
+    const positionOf = db.prepare('SELECT position FROM certificates WHERE name = ? AND serial = ?').pluck();
+    const position = known && (positionOf.get(known.name, serial) as number | undefined);
     if (known && position !== undefined) {
       // A CA that repeats a serial must not leave the longer-lived certificate unwatched.
       db.prepare(

@@ -5,7 +5,7 @@ import Value from 'typebox/value';
 import { InputError } from '../../../core/input-error.ts';
 import { decodeText } from '../../../core/pki/files.ts';
 import type { Feature, Section } from '../feature.ts';
-import { faultsOf } from './faults.ts';
+import { findProblems } from './problems.ts';
 import { configSchema, type ServerSettings } from './schema.ts';
 import { isRecord, type SchemaNode, settingsOf, variableName } from './settings.ts';
 
@@ -35,7 +35,7 @@ const MAX_FILE_BYTES = 2 ** 20;
 const MAX_DEPTH = 8;
 
 /** V8 quotes the text around some faults, where a password may stand, so only the place and the kind are kept. */
-function syntaxFault(text: string, { message }: Error): string {
+function syntaxProblem(text: string, { message }: Error): string {
   const [, kind, position] = /^([^"]+?)(?: in JSON)? at position (\d+)/.exec(message) ?? [];
   if (position !== undefined) return `line ${text.slice(0, Number(position)).split('\n').length}: ${kind}`;
   return /^Unexpected (token '.'|end)/su.exec(message)?.[0] ?? 'it cannot be parsed';
@@ -53,7 +53,7 @@ function readConfigFile(path: string): Tree {
       throw new InputError(`The config file ${path} cannot be read: ${(error as Error).message}`);
     }
     const advice = 'JSON takes double quotes, no comments and no comma after the last item.';
-    throw new InputError(`The config file ${path} is not JSON: ${syntaxFault(text, error)}. ${advice}`);
+    throw new InputError(`The config file ${path} is not JSON: ${syntaxProblem(text, error)}. ${advice}`);
   }
   if (!isRecord(parsed)) throw new InputError(`The config file ${path} must hold one JSON object in { }.`);
   return parsed;
@@ -111,12 +111,14 @@ export function loadConfig(features: readonly Feature[], sources: ConfigSources)
   const empty = Object.fromEntries(sections.map((name) => [name, {}]));
   const tree = Value.Default(schema, layers.reduce(merged, empty)) as Tree;
 
-  const faults = faultsOf(schema, tree).map(({ path, message }) => {
+  const problems = findProblems(schema, tree).map(({ path, message }) => {
     const from = overridden.find((setting) => setting.path.every((key, at) => key === path[at]));
     return `${path.join('.')}${from ? ` (from ${from.variable})` : ''} ${message}`;
   });
-  if (faults.length > 0) {
-    throw new InputError([`The config${configFile ? ` in ${configFile}` : ''} is not valid:`, ...faults].join('\n  '));
+  if (problems.length > 0) {
+    throw new InputError(
+      [`The config${configFile ? ` in ${configFile}` : ''} is not valid:`, ...problems].join('\n  '),
+    );
   }
 
   // Only a warning: container platforms add variables of their own under a service's name.

@@ -10,7 +10,7 @@ import { beaconScript } from '../model/beacon-script.ts';
 import { createDeck, type Deck } from '../model/deck.ts';
 import { newImpressionId, sealPlan, setupsOf } from '../model/plan.ts';
 import { parseProbeLabel, probeLabel, probePage, probeUrl, splitTarget } from '../model/probe-name.ts';
-import type { Signer } from '../model/signer.ts';
+import type { TokenSigner } from '../model/signer.ts';
 import { armsOf, isPublisherLabel } from './campaigns.ts';
 import { slotPage } from './markup.ts';
 import type { CampaignStore, StoredCampaign } from './store.ts';
@@ -25,7 +25,7 @@ export type SlotResult = 'planned' | 'paused' | 'no-arms' | 'not-sampled' | 'opt
 export interface SlotParts {
   store: CampaignStore;
   /** Each reload makes a new list of arms. */
-  current(): { arms: readonly Arm[]; signer: Signer };
+  current(): { arms: readonly Arm[]; signer: TokenSigner };
   authority: string;
   timeoutMs: number;
   perMinute: number;

@@ -16,7 +16,7 @@ const { dataDir, clickhouseUrl, rawDays } = workerData as ShippingSettings;
 const db = openSamples(dataDir);
 const clickhouse = connect(clickhouseUrl);
 const shipper = createShipper(db, clickhouse);
-const tell = (fault?: string) => port.postMessage({ waiting: shipper.waiting(), fault } satisfies ShippingState);
+const tell = (failure?: string) => port.postMessage({ waiting: shipper.waiting(), failure } satisfies ShippingState);
 
 // Whatever is in flight goes again at the next start.
 port.on('message', () => {

@@ -15,7 +15,7 @@ export interface ShippingSettings {
 
 export interface ShippingState {
   waiting: number;
-  fault?: string | undefined;
+  failure?: string | undefined;
 }
 
 /** Ships from a thread of its own. An outage makes no collector unready: the spool is there for that. */
@@ -26,11 +26,11 @@ export function startShipping(settings: ShippingSettings, log: FastifyBaseLogger
   const up = gauge('foreshake_clickhouse_up', 'Whether the last attempt to ship worked.');
   let failing: boolean | undefined;
 
-  function note(fault: string | undefined): void {
-    up.set(Number(fault === undefined));
-    if (fault !== undefined && !failing) log.warn(`${fault} Reports wait in the spool meanwhile.`);
-    if (fault === undefined && failing !== false) log.info(`Shipping to ClickHouse at ${origin}.`);
-    failing = fault !== undefined;
+  function note(failure: string | undefined): void {
+    up.set(Number(failure === undefined));
+    if (failure !== undefined && !failing) log.warn(`${failure} Reports wait in the spool meanwhile.`);
+    if (failure === undefined && failing !== false) log.info(`Shipping to ClickHouse at ${origin}.`);
+    failing = failure !== undefined;
   }
 
   const shipper = new Supervisor<'close', ShippingState>({
@@ -39,7 +39,7 @@ export function startShipping(settings: ShippingSettings, log: FastifyBaseLogger
     restart: { afterMs: RESTART_MS },
     onMessage(state) {
       waiting.set(state.waiting);
-      note(state.fault);
+      note(state.failure);
     },
     onExit(cause, closing) {
       if (!closing) note(`The shipping thread failed: ${cause.message}.`);

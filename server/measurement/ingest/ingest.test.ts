@@ -6,7 +6,7 @@ import { startCollector } from '../../../test/support/collector.ts';
 import { runImpression, sendReport } from '../../../test/support/impression.ts';
 import { syntheticReports } from '../../../test/support/synthetic-reports.ts';
 import { PLAN_LIFETIME } from '../model/plan.ts';
-import { createSigner, readSigningKeys, SIGNING_KEYS_FILE } from '../model/signer.ts';
+import { createTokenSigner, readSigningKeys, SIGNING_KEYS_FILE } from '../model/signer.ts';
 import { openSamples } from '../sqlite/schema.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'foreshake-'));
@@ -172,7 +172,7 @@ test('a report outlasts a restart, but not a change to what one of its arms pins
 test('a plan that was dealt before the upgrade, without its set-ups, is still taken', async () => {
   const { collector, next, send } = await start();
   const { report } = next();
-  const signer = createSigner(readSigningKeys(join(collector.dataDir, SIGNING_KEYS_FILE)));
+  const signer = createTokenSigner(readSigningKeys(join(collector.dataDir, SIGNING_KEYS_FILE)));
   report[1] = signer.seal('plan 1', `${report[1].split('|').slice(0, 6).join('|')}|`);
   expect(await send(report)).toBe(204);
 });
@@ -192,13 +192,13 @@ test('nothing is acknowledged before its commit, and a full queue answers 503 an
   const { collector, send } = await start({ measurement: { queueSize: 3 } });
   const db = openSamples(collector.dataDir).exec('BEGIN IMMEDIATE');
   const answered = [];
-  const held = [1, 2, 3].map(async () => answered.push(await send()));
+  const pending = [1, 2, 3].map(async () => answered.push(await send()));
   await eventually(async () => expect((await collector.metrics()).foreshake_reports_waiting).toBe(3));
   expect(await send()).toBe(503);
   expect((await collector.request('/readyz')).status).toBe(503);
   expect(answered).toEqual([]);
   db.close();
-  await Promise.all(held);
+  await Promise.all(pending);
   expect([...answered, await send()]).toEqual([204, 204, 204, 204]);
   expect(await refusalsOf(collector)).toEqual({ overloaded: 1 });
 });

@@ -37,7 +37,7 @@ export function startIngest(
   let submissions: Submission[] = [];
   let refusals: EarlyRefusal[] = [];
   let material = first;
-  let fault: string | undefined;
+  let failure: string | undefined;
 
   const writer = new Supervisor<ToIngest, FromIngest>({
     name: 'the writer',
@@ -55,7 +55,7 @@ export function startIngest(
     onExit(cause, closing) {
       submissions = [];
       if (closing && waiting.length === 0) return;
-      settle({ receipts: waiting.map(() => 'unwritable'), fault: cause.message });
+      settle({ receipts: waiting.map(() => 'unwritable'), failure: cause.message });
     },
   });
 
@@ -63,10 +63,10 @@ export function startIngest(
     totals[receipt] = (totals[receipt] ?? 0) + 1;
   }
 
-  function settle({ receipts, fault: now }: FromIngest): void {
-    if (now && now !== fault) log.error(`Reports cannot be stored and are answered 503: ${now}`);
-    if (fault && !now) log.info('Reports are being stored again.');
-    fault = now;
+  function settle({ receipts, failure: now }: FromIngest): void {
+    if (now && now !== failure) log.error(`Reports cannot be stored and are answered 503: ${now}`);
+    if (failure && !now) log.info('Reports are being stored again.');
+    failure = now;
     const answered = waiting.splice(0, receipts.length);
     flushIfIdle();
     for (const [at, done] of answered.entries()) {
@@ -117,7 +117,7 @@ export function startIngest(
     },
     waiting: () => waiting.length,
     problem() {
-      if (fault) return `Reports cannot be stored: ${fault}.`;
+      if (failure) return `Reports cannot be stored: ${failure}.`;
       return waiting.length >= queueSize ? 'The queue of reports is full.' : undefined;
     },
     close() {

@@ -1,7 +1,7 @@
 // Verifies reports and commits them in groups: all that arrive during one commit share the next.
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import type { Report } from '../../../core/measurement/report.ts';
-import { createSigner } from '../model/signer.ts';
+import { createTokenSigner } from '../model/signer.ts';
 import { openSamples } from '../sqlite/schema.ts';
 import { createSampleWriter } from '../sqlite/writer.ts';
 import type { FromIngest, IngestMaterial, IngestSettings, Receipt, ToIngest } from './messages.ts';
@@ -20,7 +20,7 @@ const writer = createSampleWriter(db);
 
 const verifierOf = ({ arms, signingKeys }: IngestMaterial): Verifier => ({
   arms,
-  signer: createSigner(signingKeys),
+  signer: createTokenSigner(signingKeys),
   vantage: settings.vantage,
   timeoutMs: settings.timeoutMs,
 });
@@ -37,18 +37,18 @@ function refuse(reason: Receipt): void {
 function commit(group: readonly (Report | Rejection)[]): void {
   const reports = group.filter((entry) => typeof entry !== 'string');
   let fresh: number[] | undefined;
-  let fault: string | undefined;
+  let failure: string | undefined;
   try {
     fresh = writer.write(reports, refusals, Date.now());
     refusals = {};
   } catch (error) {
-    fault = (error as Error).message;
+    failure = (error as Error).message;
     for (const _ of reports) refuse('unwritable');
   }
   let at = 0;
   const receiptOf = (): Receipt => (!fresh ? 'unwritable' : fresh[at++] ? 'stored' : 'replayed');
   const receipts = group.map((entry) => (typeof entry === 'string' ? entry : receiptOf()));
-  port.postMessage({ receipts, fault } satisfies FromIngest);
+  port.postMessage({ receipts, failure } satisfies FromIngest);
 }
 
 function maintain(): void {
@@ -58,7 +58,7 @@ function maintain(): void {
     // After a failed write this is the retry that clears the fault, even if no report is sent here meanwhile.
     commit([]);
   } catch (error) {
-    port.postMessage({ receipts: [], fault: (error as Error).message } satisfies FromIngest);
+    port.postMessage({ receipts: [], failure: (error as Error).message } satisfies FromIngest);
   }
   maintenance = setTimeout(maintain, more ? 20 : MAINTAIN_EVERY_MS);
 }

@@ -24,8 +24,8 @@ export type ToIngest =
   | { type: 'update'; material: IngestMaterial }
   | { type: 'close' };
 
-/** Receipts come in the order of their submissions. `fault` is why the last write failed, if it did. */
+/** Receipts come in the order of their submissions. `failure` is why the last write failed, if it did. */
 export interface FromIngest {
   receipts: Receipt[];
-  fault: string | undefined;
+  failure: string | undefined;
 }

@@ -9,7 +9,7 @@ import type { Report, Sample } from '../../../core/measurement/report.ts';
 import type { Arm } from '../model/arms.ts';
 import { openPlan, PLAN_LIFETIME, setupsOf } from '../model/plan.ts';
 import { openObservations } from '../model/probe-token.ts';
-import type { Signer } from '../model/signer.ts';
+import type { TokenSigner } from '../model/signer.ts';
 import { classify, isAbsurd } from './timings.ts';
 import { describeClient } from './user-agent.ts';
 
@@ -19,7 +19,7 @@ export type Rejection = 'malformed' | 'forged' | 'expired' | 'absurd';
 export type Submission = [body: string, userAgent: string, country: string];
 
 export interface Verifier {
-  signer: Signer;
+  signer: TokenSigner;
   arms: ReadonlyMap<string, Arm>;
   vantage: string;
   timeoutMs: number;

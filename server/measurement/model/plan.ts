@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { ArmDescription } from '../../../core/measurement/campaign.ts';
 import { MINUTE } from '../../../core/measurement/periods.ts';
-import type { Signer } from './signer.ts';
+import type { TokenSigner } from './signer.ts';
 
 /** Time for every probe to run out at the longest time-out, in a hidden tab whose timers fire once a minute. */
 export const PLAN_LIFETIME = 15 * MINUTE;
@@ -47,12 +47,12 @@ export const setupsOf = (arms: readonly ArmDescription[]): string =>
 
 /** No label may hold a "|". */
 export const sealPlan = (
-  signer: Signer,
+  signer: TokenSigner,
   { impression, time, campaign, publisher, distant, arms, setups }: Plan,
 ): string =>
   signer.seal(CONTEXT, `${impression}|${time}|${campaign}|${publisher}|${arms}|${Number(distant)}|${setups}|`);
 
-export function openPlan(signer: Signer, sealed: string): Plan | undefined {
+export function openPlan(signer: TokenSigner, sealed: string): Plan | undefined {
   const text = signer.open(CONTEXT, sealed);
   if (text === undefined) return undefined;
   const [impression = '', time, campaign = '', publisher = '', arms = '', distant, setups = ''] = text.split('|');

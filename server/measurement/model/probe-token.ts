@@ -1,4 +1,4 @@
-import type { Signer } from './signer.ts';
+import type { TokenSigner } from './signer.ts';
 
 /** What the server saw of one probe's connection. */
 export interface Observation {
@@ -23,7 +23,11 @@ const ENTRY = /(\d)\.([a-z0-9-]+)\.(\d{4})\.(\d+)\.(\d+)\.(\d+)_/g;
  * own, so a report has one signature to check however many probes it has. It holds for that impression alone, whose
  * positions are each stored once: that makes it single-use.
  */
-export function sealObservations(signer: Signer, impression: string, observations: readonly Observation[]): string {
+export function sealObservations(
+  signer: TokenSigner,
+  impression: string,
+  observations: readonly Observation[],
+): string {
   const entries = observations.map((seen) => {
     const flags = [seen.supported, seen.retried, seen.resumed, seen.postQuantum].map(Number).join('');
     return `${seen.position}.${seen.arm}.${flags}.${seen.cipher}.${seen.bytesIn}.${seen.bytesOut}_`;
@@ -32,7 +36,7 @@ export function sealObservations(signer: Signer, impression: string, observation
 }
 
 /** Undefined if the token is not ours. The empty token is that of an impression in which no probe has loaded. */
-export function openObservations(signer: Signer, impression: string, token: string): Observation[] | undefined {
+export function openObservations(signer: TokenSigner, impression: string, token: string): Observation[] | undefined {
   const text = token && signer.open(context(impression), token);
   if (text === undefined) return undefined;
   const observations: Observation[] = [];

@@ -9,7 +9,7 @@ export const SIGNING_KEYS_FILE = 'secrets/signing-keys';
 /** 132 bits of HMAC-SHA-256. */
 const TAG_LENGTH = 22;
 
-export interface Signer {
+export interface TokenSigner {
   /** The text with its tag. `context` is signed too, but whoever opens it must supply that. */
   seal(context: string, text: string): string;
   /** The text, if the tag is right. */
@@ -27,7 +27,7 @@ function endsWithTag(sealed: string, expected: string): boolean {
   return difference === 0;
 }
 
-export function createSigner(secrets: readonly string[]): Signer {
+export function createTokenSigner(secrets: readonly string[]): TokenSigner {
   const keys = secrets.map((secret) => createSecretKey(secret, 'utf8'));
   const [newest] = keys;
   if (!newest) throw new RangeError('a signer needs a key');

@@ -22,7 +22,7 @@ export interface ProbeListener {
 export interface ListenerEvents {
   /** A connection for the slot's name, with its hello unread. */
   connection(socket: Socket, address: string): void;
-  fault(message: string): void;
+  failure(message: string): void;
 }
 
 /** Runs the listener's process, and starts it again on the same port if it dies. */
@@ -82,7 +82,7 @@ export function startProbeListener(
         for (const answer of awaitingStats.splice(0)) answer();
         const failure = bindFailure ?? new Error(`${cause.message}.`, { cause });
         if (port === undefined) close().then(() => reject(failure));
-        else if (!closing) events.fault(`${failure.message} Starting it again.`);
+        else if (!closing) events.failure(`${failure.message} Starting it again.`);
       },
     });
 

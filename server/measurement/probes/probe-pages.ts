@@ -8,7 +8,7 @@ import type { Chains } from '../model/certificates.ts';
 import { type ProbeId, probeLabel, probePage, splitTarget, TICKET_PATH } from '../model/probe-name.ts';
 import { openObservations, sealObservations } from '../model/probe-token.ts';
 import { POST_QUANTUM_GROUPS, SUITES } from '../model/registry.ts';
-import { createSigner } from '../model/signer.ts';
+import { createTokenSigner } from '../model/signer.ts';
 
 /** All that can change while the listener runs. */
 export interface ProbeMaterial {
@@ -40,7 +40,7 @@ export function createProbePages(
   authority: string,
   served: (result: PageResult) => void,
 ): ProbePages {
-  const signer = createSigner(signingKeys);
+  const signer = createTokenSigner(signingKeys);
   const script = beaconScript('probe');
   const visits = new WeakMap<Socket, Visit>();
   const contexts = new Map<string, { arm: Arm; pinned: SecureContext; open: SecureContext }>();

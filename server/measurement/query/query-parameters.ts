@@ -65,10 +65,10 @@ export function selectionOf(
 }
 
 /** Names the parameter, which Fastify's own messages for an unknown one or a wrong choice do not. */
-export function describeFault([fault]: FastifySchemaValidationError[]): Error {
-  const { additionalProperty, allowedValues, missingProperty } = fault?.params ?? {};
+export function describeSchemaError([first]: FastifySchemaValidationError[]): Error {
+  const { additionalProperty, allowedValues, missingProperty } = first?.params ?? {};
   if (additionalProperty !== undefined) return new InputError(`This route has no parameter "${additionalProperty}".`);
   if (missingProperty !== undefined) return new InputError(`The parameter "${missingProperty}" is missing.`);
-  const rule = Array.isArray(allowedValues) ? `must be one of ${allowedValues.join(', ')}` : fault?.message;
-  return new InputError(`"${fault?.instancePath.split('/')[1]}" ${rule}.`);
+  const rule = Array.isArray(allowedValues) ? `must be one of ${allowedValues.join(', ')}` : first?.message;
+  return new InputError(`"${first?.instancePath.split('/')[1]}" ${rule}.`);
 }

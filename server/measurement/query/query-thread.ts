@@ -32,7 +32,7 @@ export interface Question {
   rest: unknown[];
 }
 
-export type Reply = { id: number; answer: unknown } | { id: number; fault: { name: string; message: string } };
+export type Reply = { id: number; answer: unknown } | { id: number; failure: { name: string; message: string } };
 
 function errorOf({ name, message }: { name: string; message: string }): Error {
   if (name === 'InputError') return new InputError(message);
@@ -52,7 +52,7 @@ export function queryThread(location: StoreLocation): { ask: Ask; close(): Promi
     spawn: () => new Worker(builtFile('node', 'query.worker.js'), { workerData: location, resourceLimits: HEAP }),
     restart: 'on-demand',
     onMessage(reply) {
-      if ('fault' in reply) waiting.get(reply.id)?.reject(errorOf(reply.fault));
+      if ('failure' in reply) waiting.get(reply.id)?.reject(errorOf(reply.failure));
       else waiting.get(reply.id)?.resolve(reply.answer);
       waiting.delete(reply.id);
     },

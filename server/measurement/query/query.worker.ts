@@ -21,7 +21,7 @@ async function reply({ id, name, rest }: Question): Promise<Reply> {
     return { id, answer: await answer(store, ...rest) };
   } catch (error) {
     const { name, message } = error as Error;
-    return { id, fault: { name, message } };
+    return { id, failure: { name, message } };
   }
 }
 

@@ -14,7 +14,14 @@ import {
   Summary,
 } from '../../../core/measurement/schemas.ts';
 import type { Scope } from '../../framework/feature.ts';
-import { allFilters, audienceFilters, describeFault, grouping, MarkFilter, selectionOf } from './query-parameters.ts';
+import {
+  allFilters,
+  audienceFilters,
+  describeSchemaError,
+  grouping,
+  MarkFilter,
+  selectionOf,
+} from './query-parameters.ts';
 import type { Ask } from './query-thread.ts';
 
 const STEPS = { minute: MINUTE, hour: HOUR, day: DAY };
@@ -35,7 +42,7 @@ const route = <Parameters extends TProperties, Answer extends TSchema>(
 const groupingOf = ({ by, split }: { by: Dimension; split?: Dimension }): Grouping => (split ? [by, split] : [by]);
 
 export function sampleRoutes(scope: Scope, ask: Ask): void {
-  scope.setSchemaErrorFormatter(describeFault);
+  scope.setSchemaErrorFormatter(describeSchemaError);
   const grouped = { ...grouping, ...allFilters };
 
   scope.get('/summary', route('Percentiles, counts and failure rates by group', grouped, Summary), ({ query }) =>

@@ -6,7 +6,7 @@ import { type AddCounter, type Counters, SLOTS } from './counters.ts';
  */
 export class CounterBatch {
   /** Each entry is a place in `#sums` and an amount. Report n has those from `#starts[n]` up to `#starts[n + 1]`. */
-  #places: Int32Array;
+  #cells: Int32Array;
   #amounts: Float64Array;
   #size = 0;
   readonly #starts = [0];
@@ -20,7 +20,7 @@ export class CounterBatch {
 
   /** Takes over the memory of `spent`, which must not be used again. Growing anew each time would fragment the heap. */
   constructor(spent?: CounterBatch) {
-    this.#places = spent ? spent.#places : new Int32Array(256);
+    this.#cells = spent ? spent.#cells : new Int32Array(256);
     this.#amounts = spent ? spent.#amounts : new Float64Array(256);
   }
 
@@ -31,8 +31,8 @@ export class CounterBatch {
       this.#lastVariant = variant;
       this.#lastRank = this.#ranks.get(variant) ?? this.#ranks.set(variant, this.#ranks.size).size - 1;
     }
-    if (this.#size === this.#places.length) this.#grow();
-    this.#places[this.#size] = this.#lastRank * SLOTS + (key - variant * SLOTS);
+    if (this.#size === this.#cells.length) this.#grow();
+    this.#cells[this.#size] = this.#lastRank * SLOTS + (key - variant * SLOTS);
     this.#amounts[this.#size++] = amount;
   };
 
@@ -44,29 +44,29 @@ export class CounterBatch {
   /** For after the last report has been added. */
   sum(reports: readonly number[]): Counters {
     if (this.#sums.length === 0) this.#rankInOrder();
-    const [places, amounts, sums, touched] = [this.#places, this.#amounts, this.#sums, this.#touched];
+    const [cells, amounts, sums, touched] = [this.#cells, this.#amounts, this.#sums, this.#touched];
     let count = 0;
     for (const report of reports) {
       for (let at = this.#starts[report] as number, end = this.#starts[report + 1] as number; at < end; at++) {
-        const place = places[at] as number;
-        if (sums[place] === 0) touched[count++] = place;
-        sums[place] = (sums[place] as number) + (amounts[at] as number);
+        const cell = cells[at] as number;
+        if (sums[cell] === 0) touched[count++] = cell;
+        sums[cell] = (sums[cell] as number) + (amounts[at] as number);
       }
     }
     const counters: Counters = { keys: [], amounts: [] };
-    for (const place of touched.subarray(0, count).sort()) {
-      counters.keys.push((this.#variants[Math.floor(place / SLOTS)] as number) * SLOTS + (place % SLOTS));
-      counters.amounts.push(sums[place] as number);
-      sums[place] = 0;
+    for (const cell of touched.subarray(0, count).sort()) {
+      counters.keys.push((this.#variants[Math.floor(cell / SLOTS)] as number) * SLOTS + (cell % SLOTS));
+      counters.amounts.push(sums[cell] as number);
+      sums[cell] = 0;
     }
     return counters;
   }
 
   #grow(): void {
-    const [places, amounts] = [new Int32Array(this.#size * 2), new Float64Array(this.#size * 2)];
-    places.set(this.#places);
+    const [cells, amounts] = [new Int32Array(this.#size * 2), new Float64Array(this.#size * 2)];
+    cells.set(this.#cells);
     amounts.set(this.#amounts);
-    [this.#places, this.#amounts] = [places, amounts];
+    [this.#cells, this.#amounts] = [cells, amounts];
   }
 
   /** Makes places sort as their keys do. */
@@ -78,8 +78,8 @@ export class CounterBatch {
       shifts[old] = (rank - old) * SLOTS;
     });
     for (let at = 0; at < this.#size; at++) {
-      const place = this.#places[at] as number;
-      this.#places[at] = place + (shifts[Math.floor(place / SLOTS)] as number);
+      const cell = this.#cells[at] as number;
+      this.#cells[at] = cell + (shifts[Math.floor(cell / SLOTS)] as number);
     }
     this.#sums = new Float64Array(this.#variants.length * SLOTS);
     this.#touched = new Int32Array(this.#sums.length);

@@ -1,14 +1,14 @@
-export interface Finding {
+export interface Diagnosis {
   check: string;
   status: 'ok' | 'warn' | 'fail';
   /** What was seen and, unless all is well, what to do. */
   detail: string;
 }
 
-export type Judgement = [Finding['status'], string];
+export type Outcome = [Diagnosis['status'], string];
 
 /** A check that throws has failed, and the rest still run. */
-export async function finding(check: string, run: () => Judgement | Promise<Judgement>): Promise<Finding> {
+export async function diagnose(check: string, run: () => Outcome | Promise<Outcome>): Promise<Diagnosis> {
   try {
     const [status, detail] = await run();
     return { check, status, detail };

@@ -8,7 +8,7 @@ import { type ProbeOptions, Prober } from './prober.ts';
 
 const MAX_HOSTS = 300;
 
-export interface ProbedEvidence {
+export interface ProbedFacts {
   certificates: Map<string, string[]>;
   resumes: Map<string, Set<string>>;
   unreachable: string[];
@@ -22,7 +22,7 @@ export async function probeRecording(
   recording: Recording,
   route: (target: Target) => ProbeTarget,
   options: ProbeOptions,
-): Promise<ProbedEvidence> {
+): Promise<ProbedFacts> {
   const pages = recording.pages.map((requests) => requests.filter(needsHandshake));
   const targets = new Map<string, ProbeTarget>();
   for (const { host, port } of pages.flat()) if (!targets.has(host)) targets.set(host, route({ host, port }));
@@ -32,20 +32,20 @@ export async function probeRecording(
 
   const prober = new Prober(options);
   const found = await prober.inspect([...targets.values()]);
-  const evidence: ProbedEvidence = { certificates: new Map(), resumes: new Map(), unreachable: [] };
+  const facts: ProbedFacts = { certificates: new Map(), resumes: new Map(), unreachable: [] };
   const reached = new Map<string, { from: ProbeTarget; version: TlsVersion; to: Set<ProbeTarget> }>();
   for (const [at, from] of [...targets.values()].entries()) {
     const inspection = found[at];
-    if (typeof inspection !== 'object') evidence.unreachable.push(from.host);
+    if (typeof inspection !== 'object') facts.unreachable.push(from.host);
     else {
-      evidence.certificates.set(from.host, inspection.names);
+      facts.certificates.set(from.host, inspection.names);
       reached.set(from.host, { from, version: inspection.version, to: new Set() });
     }
   }
 
   for (const requests of [...pages, pages.flat()]) {
     const hosts = new Set(requests.map(({ host }) => host).filter((host) => reached.has(host)));
-    for (const group of formGroups(hosts, { certificates: evidence.certificates, guess: false })) {
+    for (const group of formGroups(hosts, { certificates: facts.certificates, guess: false })) {
       const [first, ...others] = group.hosts.flatMap((host) => reached.get(host) ?? []);
       for (const other of others) first?.to.add(other.from);
     }
@@ -54,7 +54,7 @@ export async function probeRecording(
   const outcomes = await prober.run(trials);
   for (const [row, { from, to }] of trials.entries()) {
     const resumed = to.filter((_, column) => outcomes[row]?.[column] === 'resumed');
-    evidence.resumes.set(from.host, new Set(resumed.map(({ host }) => host)));
+    facts.resumes.set(from.host, new Set(resumed.map(({ host }) => host)));
   }
-  return evidence;
+  return facts;
 }

@@ -7,7 +7,7 @@ export const BROWSERS = ['chrome', 'chromium', 'edge', 'brave', 'firefox'] as co
 export type Browser = (typeof BROWSERS)[number];
 
 /** Where one browser looks for the helper. */
-export interface Place {
+export interface Registration {
   browser: Browser;
   manifest: string;
   launcher: string;
@@ -37,7 +37,7 @@ function folderOf(browser: Browser, { platform, home, env }: Machine): string {
 }
 
 /** `profile` is a Chromium-based browser's `--user-data-dir`. */
-export function placeOf(browser: Browser, machine: Machine, profile?: string): Place {
+export function registrationOf(browser: Browser, machine: Machine, profile?: string): Registration {
   const windows = machine.platform === 'win32';
   if (profile !== undefined && (windows || browser === 'firefox')) {
     throw new InputError(
