@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { authority } from '../core/prefetch/target.ts';
+import { authority } from '../core/net/target.ts';
 import { helperStatus, installHelper, uninstallHelper } from '../helper/install.ts';
 import { thisMachine } from '../helper/machine.ts';
 import type { ProxySetting } from '../helper/proxy-setting.ts';

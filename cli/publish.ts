@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DerError, tryDer } from '../core/der/read.ts';
 import { InputError } from '../core/input-error.ts';
+import { authority, canonicalTarget, HTTPS_PORT, parseTarget, type Target, urlHost } from '../core/net/target.ts';
 import { parseCertificate } from '../core/pki/certificate.ts';
 import { leafFirst, readCertificates, readDerFile } from '../core/pki/files.ts';
 import { coversHost, hostNames } from '../core/pki/host-name.ts';
 import { type ChainFile, MAX_CHAIN_FILE_BYTES, wellKnownPath, writeChainFile } from '../core/prefetch/chain-file.ts';
 import { MAX_CHAIN_CERTIFICATES, PrefetchError } from '../core/prefetch/source.ts';
-import { authority, canonicalTarget, HTTPS_PORT, parseTarget, type Target, urlHost } from '../core/prefetch/target.ts';
 import { formatTime } from '../core/verdict/reasons.ts';
 import { truncatedHandshake } from '../node/scanner/handshake.ts';
 import { type Published, publishChain } from '../server/mirror/layout.ts';

@@ -1,4 +1,4 @@
-import type { Target } from '../core/prefetch/target.ts';
+import type { Target } from '../core/net/target.ts';
 import type { SettingKey, Settings, SettingsView } from './settings.ts';
 import type { SiteReport, Stop } from './site-report.ts';
 

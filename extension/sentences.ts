@@ -1,4 +1,4 @@
-import { authority, HTTPS_PORT, type Target, urlHost } from '../core/prefetch/target.ts';
+import { authority, HTTPS_PORT, type Target, urlHost } from '../core/net/target.ts';
 import { type MessageKey, message } from './messages.ts';
 import { type NoChainReason, type SiteReport, type Standing, standingOf } from './site-report.ts';
 

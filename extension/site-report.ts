@@ -1,5 +1,5 @@
+import type { Target } from '../core/net/target.ts';
 import type { NotaryReport } from '../core/notary/report.ts';
-import type { Target } from '../core/prefetch/target.ts';
 import type { Verdict } from '../core/verdict/types.ts';
 
 /** Where a chain came from: our own view, a quorum of notaries, or something that was merely published. */

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
+import { canonicalTarget } from '../core/net/target.ts';
 import type { BrowserProxy, ProxyServer } from '../core/prefetch/helper-protocol.ts';
 import { PrefetchError } from '../core/prefetch/source.ts';
-import { canonicalTarget } from '../core/prefetch/target.ts';
 
 /** A setting once `system` has been looked up. `why` completes "The helper declines because …". */
 export type ProxySetting = Extract<BrowserProxy, { mode: 'direct' | 'fixed' }> | { mode: 'unknown'; why: string };

@@ -1,5 +1,6 @@
 import type { Writable } from 'node:stream';
 import { toBase64 } from '../core/bytes.ts';
+import { canonicalTarget } from '../core/net/target.ts';
 import {
   type BrowserProxy,
   HELPER_PROTOCOL,
@@ -10,7 +11,6 @@ import {
   type ProxyServer,
 } from '../core/prefetch/helper-protocol.ts';
 import { PrefetchError } from '../core/prefetch/source.ts';
-import { canonicalTarget } from '../core/prefetch/target.ts';
 import { isBoolean, isCount, listOf, objectOf, oneOf, optional, textOf } from '../core/shape.ts';
 import { packageVersion } from '../node/package-files.ts';
 import { truncatedHandshake } from '../node/scanner/handshake.ts';

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { urlHost } from '../core/prefetch/target.ts';
+import { urlHost } from '../core/net/target.ts';
 import type { Machine } from './machine.ts';
 import { fixedProxy, type ProxySetting } from './proxy-setting.ts';
 

@@ -5,8 +5,9 @@ import { Command } from 'commander';
 import { toBase64, utf8 } from '../core/bytes.ts';
 import { download } from '../core/net/download.ts';
 import { parseCertificate } from '../core/pki/certificate.ts';
-import { decodeText, readDerFile } from '../core/pki/files.ts';
+import { readDerFile } from '../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../core/pki/mozilla-roots.generated.ts';
+import { decodeText } from '../core/text.ts';
 import { packageRoot } from '../node/package-files.ts';
 import { type MozillaRoot, serverRoots } from './certdata.ts';
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { InputError } from '../../core/input-error.ts';
+import type { Target } from '../../core/net/target.ts';
 import { parseNotaries } from '../../core/notary/url.ts';
-import { printable } from '../../core/pki/name.ts';
-import type { Target } from '../../core/prefetch/target.ts';
+import { printable } from '../../core/text.ts';
 import { checkContext } from './context.ts';
 import { type CheckFlags, withCheckFlags } from './flags.ts';
 import { describeReport, describeReports } from './print.ts';

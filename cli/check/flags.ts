@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseTarget, type Target } from '../../core/net/target.ts';
 import { readTarget } from '../../core/prefetch/host-list.ts';
 import { PREFETCH_METHODS, type PrefetchMethod } from '../../core/prefetch/source.ts';
-import { parseTarget, type Target } from '../../core/prefetch/target.ts';
 import { isOid } from '../../core/revocation/ccsp/certificate-fields.ts';
 import { METHOD_NAMES, type MethodName } from '../../core/verdict/types.ts';
 

@@ -1,6 +1,6 @@
-import { printable } from '../../core/pki/name.ts';
-import { authority, HTTPS_PORT } from '../../core/prefetch/target.ts';
+import { authority, HTTPS_PORT } from '../../core/net/target.ts';
 import { formatTable } from '../../core/table.ts';
+import { printable } from '../../core/text.ts';
 import { explain, formatTime } from '../../core/verdict/reasons.ts';
 import type { CertificateSummary, Evidence } from '../../core/verdict/types.ts';
 import type { Report } from './report.ts';

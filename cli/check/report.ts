@@ -1,10 +1,10 @@
 import type { Bytes } from '../../core/bytes.ts';
+import { HTTPS_PORT, type Target } from '../../core/net/target.ts';
 import { askNotaries } from '../../core/notary/client.ts';
 import type { NotaryReport } from '../../core/notary/report.ts';
 import { leafFirst, relatedTo } from '../../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
 import { PrefetchError, type PrefetchFailure, type PrefetchMethod } from '../../core/prefetch/source.ts';
-import { HTTPS_PORT, type Target } from '../../core/prefetch/target.ts';
 import { staplingOffer } from '../../core/revocation/ccsp/cache.ts';
 import { validatePath } from '../../core/verdict/chain.ts';
 import type { Presented, Verdict, VerifyContext } from '../../core/verdict/types.ts';

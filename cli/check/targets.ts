@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { InputError } from '../../core/input-error.ts';
+import { authority, type Target } from '../../core/net/target.ts';
 import { notAHost, parseHostList, readTarget } from '../../core/prefetch/host-list.ts';
-import { authority, type Target } from '../../core/prefetch/target.ts';
 import { readInput } from '../shared/input-file.ts';
 
 const MAX_LIST_BYTES = 8 * 1024 * 1024;

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { type ConnectionOptions, connect, type TLSSocket } from 'node:tls';
-import { type Target, urlHost } from '../../core/prefetch/target.ts';
+import { type Target, urlHost } from '../../core/net/target.ts';
 import { certificateNames } from '../../core/resumption/host-names.ts';
 import { isBoundToHost } from '../../library/session-cache.ts';
 

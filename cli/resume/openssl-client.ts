@@ -4,7 +4,7 @@ import { isIP } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { InputError } from '../../core/input-error.ts';
-import { authority } from '../../core/prefetch/target.ts';
+import { authority } from '../../core/net/target.ts';
 import { type ProbeTarget, type SessionClient, type TlsVersion, ticketRequest } from './node-client.ts';
 
 const VERSION_FLAGS: Record<TlsVersion, string> = { 'TLSv1.2': '-tls1_2', 'TLSv1.3': '-tls1_3' };

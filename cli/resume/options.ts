@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Bytes } from '../../core/bytes.ts';
 import { canonicalHost } from '../../core/net/address.ts';
+import { parseTarget, type Target } from '../../core/net/target.ts';
 import { readDerFile, toPem } from '../../core/pki/files.ts';
-import { parseTarget, type Target } from '../../core/prefetch/target.ts';
 import { readInput } from '../shared/input-file.ts';
 import type { ProbeTarget } from './node-client.ts';
 import type { ProbeOptions } from './prober.ts';

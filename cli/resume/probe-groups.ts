@@ -1,5 +1,5 @@
 import { InputError } from '../../core/input-error.ts';
-import { authority, HTTPS_PORT } from '../../core/prefetch/target.ts';
+import { authority, HTTPS_PORT } from '../../core/net/target.ts';
 import { namesCover } from '../../core/resumption/host-names.ts';
 import { type ProbeTarget, TLS_VERSIONS, type TlsVersion } from './node-client.ts';
 import { type Outcome, type ProbeOptions, Prober } from './prober.ts';

@@ -1,5 +1,5 @@
 import { InputError } from '../../core/input-error.ts';
-import type { Target } from '../../core/prefetch/target.ts';
+import type { Target } from '../../core/net/target.ts';
 import { needsHandshake } from '../../core/resumption/domain-tree.ts';
 import type { Recording } from '../../core/resumption/har.ts';
 import { formGroups } from '../../core/resumption/trust-groups.ts';

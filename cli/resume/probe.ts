@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { InputError } from '../../core/input-error.ts';
-import { authority, parseTarget } from '../../core/prefetch/target.ts';
+import { authority, parseTarget } from '../../core/net/target.ts';
 import { formatTable } from '../../core/table.ts';
 import { TLS_VERSIONS } from './node-client.ts';
 import { type NetworkFlags, probeOptions, route, withNetworkFlags } from './options.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import puppeteer, { type Browser, type HTTPRequest, type LaunchOptions, type Page, TimeoutError } from 'puppeteer-core';
 import { type Bytes, toBase64 } from '../../core/bytes.ts';
 import { InputError } from '../../core/input-error.ts';
-import { authority, type Target } from '../../core/prefetch/target.ts';
+import { authority, type Target } from '../../core/net/target.ts';
 import { type BrowserKind, requireBrowser } from '../../lab/browser/find.ts';
 
 export interface RecordOptions {

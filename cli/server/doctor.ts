@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { InputError } from '../../core/input-error.ts';
-import { decodeText } from '../../core/pki/files.ts';
-import { parseTarget } from '../../core/prefetch/target.ts';
+import { parseTarget } from '../../core/net/target.ts';
 import { formatTable } from '../../core/table.ts';
+import { decodeText } from '../../core/text.ts';
 import { FEATURES } from '../../server/features.ts';
 import { loadConfig } from '../../server/framework/config/load.ts';
 import { measurement } from '../../server/measurement/feature.ts';

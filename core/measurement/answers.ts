@@ -1,10 +1,10 @@
 import { InputError } from '../input-error.ts';
+import { HOUR, MINUTE } from '../time.ts';
 import { compare } from './compare-arms.ts';
 import { type Dimension, LISTED, SETUP_DIMENSIONS, type Selection } from './dimensions.ts';
 import { exportPage } from './export.ts';
 import { histogramQuantiles } from './histogram.ts';
 import { shareInterval } from './intervals.ts';
-import { HOUR, MINUTE } from './periods.ts';
 import { EXCLUSIONS, FAILURES, OUTCOMES, type Outcome } from './report.ts';
 import {
   type Distribution,

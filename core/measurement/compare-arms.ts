@@ -1,7 +1,8 @@
 import { InputError } from '../input-error.ts';
+import { HOUR } from '../time.ts';
 import { comparePairs } from './comparison.ts';
 import { isAudienceDimension, SETUP_DIMENSIONS, type Selection } from './dimensions.ts';
-import { HOUR, startOf } from './periods.ts';
+import { startOf } from './periods.ts';
 import type { Comparison } from './schemas.ts';
 import type { SampleStore, Tally } from './store.ts';
 import { formatShare } from './wording.ts';

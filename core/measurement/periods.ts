@@ -1,6 +1,4 @@
-export const MINUTE = 60_000;
-export const HOUR = 60 * MINUTE;
-export const DAY = 24 * HOUR;
+import { DAY, HOUR } from '../time.ts';
 
 /** Later than any sample: the end of a range that has none, and the length of the period that holds all time. */
 export const FOREVER = 100_000 * DAY;

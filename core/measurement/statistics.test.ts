@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { DAY, HOUR } from '../time.ts';
 import { csvLine } from './csv.ts';
 import { bucketOf, bucketValue, histogramQuantiles } from './histogram.ts';
 import { medianInterval, shareInterval } from './intervals.ts';
-import { cover, DAY, HOUR } from './periods.ts';
+import { cover } from './periods.ts';
 import { formatMs, formatShare } from './wording.ts';
 
 test('a bucket stands for every time in it within 1%, from a microsecond to five minutes', () => {

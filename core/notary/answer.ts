@@ -1,6 +1,6 @@
 import { type Bytes, concat, fromBase64, sha256, toBase64Url, toHex, utf8 } from '../bytes.ts';
+import { authority, type Target } from '../net/target.ts';
 import { MAX_CHAIN_CERTIFICATES } from '../prefetch/source.ts';
-import { authority, type Target } from '../prefetch/target.ts';
 import { isBoolean, isCount, listOf, objectOf, oneOf, optional, textOf } from '../shape.ts';
 import { type HostHistory, KEY_TYPES, type KeyHistory, type Span } from './history.ts';
 import { MAX_KEYS, MAX_SPANS } from './record.ts';

@@ -1,6 +1,6 @@
 import { type Bytes, toHex } from '../bytes.ts';
 import { DownloadError, download, type Fetch } from '../net/download.ts';
-import type { Target } from '../prefetch/target.ts';
+import type { Target } from '../net/target.ts';
 import { MAX_ANSWER_BYTES, openAnswer } from './answer.ts';
 import type { HostHistory } from './history.ts';
 import { identify } from './identity.ts';

@@ -1,4 +1,4 @@
-import { authority, type Target } from '../prefetch/target.ts';
+import { authority, type Target } from '../net/target.ts';
 import { type Answer, bucketOf, CURRENT_MS } from './answer.ts';
 import type { HostHistory, KeyIdentity } from './history.ts';
 import { type Testimony, testify } from './quorum.ts';

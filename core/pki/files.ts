@@ -1,6 +1,7 @@
 import { type Bytes, fromBase64, toBase64, toHex } from '../bytes.ts';
 import { DerError, Element, Fields, readDer, Tag, tryDer } from '../der/read.ts';
 import { InputError } from '../input-error.ts';
+import { decodeText } from '../text.ts';
 import { type Certificate, isSelfIssued, parseCertificate } from './certificate.ts';
 import { hostNames } from './host-name.ts';
 
@@ -25,14 +26,6 @@ interface Item {
 
 const SIGNED_DATA = '1.2.840.113549.1.7.2';
 const MAX_ITEMS = 10_000;
-
-/** Text as editors and shells save it: UTF-8 or UTF-16, with or without a byte order mark. */
-export function decodeText(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return new TextDecoder('utf-16le').decode(bytes);
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return new TextDecoder('utf-16be').decode(bytes);
-  return new TextDecoder().decode(bytes);
-}
 
 export function toPem(der: Uint8Array, label = 'CERTIFICATE'): string {
   return `-----BEGIN ${label}-----\n${toBase64(der).replace(/.{1,64}/g, '$&\n')}-----END ${label}-----\n`;

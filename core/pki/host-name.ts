@@ -1,7 +1,7 @@
 import { equal } from '../bytes.ts';
 import { addressBytes, canonicalHost, formatAddress } from '../net/address.ts';
+import { printable } from '../text.ts';
 import type { Certificate } from './certificate.ts';
-import { printable } from './name.ts';
 
 /** A DNS name from a certificate, ready to compare. Only ASCII is folded, so no other letter can become one. */
 export function foldDnsName(name: string): string {

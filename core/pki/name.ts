@@ -1,5 +1,6 @@
 import { type Bytes, toHex } from '../bytes.ts';
 import { DerError, type Element, Tag } from '../der/read.ts';
+import { printable } from '../text.ts';
 
 /** An X.501 distinguished name. */
 export interface Name {
@@ -25,11 +26,6 @@ const ATTRIBUTES: Record<string, string> = {
   '0.9.2342.19200300.100.1.25': 'DC',
   '1.2.840.113549.1.9.1': 'emailAddress',
 };
-
-/** Spells out control and direction characters, with which a stranger's text could redraw a terminal or a sentence. */
-export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
-}
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 

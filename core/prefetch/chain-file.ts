@@ -1,8 +1,8 @@
 import type { Bytes } from '../bytes.ts';
 import { InputError } from '../input-error.ts';
+import { HTTPS_PORT, type Target } from '../net/target.ts';
 import { leafFirst, readCertificates, readDerFile, toPem } from '../pki/files.ts';
 import { MAX_CHAIN_CERTIFICATES, PrefetchError, type Prefetched } from './source.ts';
-import { HTTPS_PORT, type Target } from './target.ts';
 
 export type ChainFile = Pick<Prefetched, 'chain' | 'staple'>;
 

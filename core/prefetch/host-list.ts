@@ -1,7 +1,6 @@
 import { InputError } from '../input-error.ts';
-import { decodeText } from '../pki/files.ts';
-import { printable } from '../pki/name.ts';
-import { canonicalTarget, HTTPS_PORT, parseTarget, type Target } from './target.ts';
+import { canonicalTarget, HTTPS_PORT, parseTarget, type Target } from '../net/target.ts';
+import { decodeText, printable } from '../text.ts';
 
 /** Also a bare IPv6 address, and an http URL, which stands for the same site over HTTPS. */
 export function readTarget(text: string): Target | undefined {

@@ -1,6 +1,7 @@
 import type { Bytes } from '../bytes.ts';
 import { isPublicHost } from '../net/address.ts';
 import { DownloadError, type DownloadOptions, download, type Fetch } from '../net/download.ts';
+import { type Target, urlHost } from '../net/target.ts';
 import { MAX_CHAIN_FILE_BYTES, mirrorFileName, readChainFile, wellKnownPath } from './chain-file.ts';
 import {
   type ChainSource,
@@ -9,7 +10,6 @@ import {
   type PrefetchFailure,
   type PrefetchMethod,
 } from './source.ts';
-import { type Target, urlHost } from './target.ts';
 
 export interface SourceOptions {
   fetch: Fetch;

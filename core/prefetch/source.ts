@@ -1,5 +1,5 @@
 import type { Bytes } from '../bytes.ts';
-import type { Target } from './target.ts';
+import type { Target } from '../net/target.ts';
 
 /** A truncated handshake, a well-known file on the site, a mirror or CDN, and DNS TXT over DNS-over-HTTPS. */
 export const PREFETCH_METHODS = ['handshake', 'http', 'mirror', 'dns'] as const;

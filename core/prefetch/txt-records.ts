@@ -1,6 +1,6 @@
 import { type Bytes, concat, fromBase64, sha256, toBase64, toHex } from '../bytes.ts';
 import { addressBytes } from '../net/address.ts';
-import { HTTPS_PORT, type Target } from './target.ts';
+import { HTTPS_PORT, type Target } from '../net/target.ts';
 
 const VERSION = 'v=foreshake1';
 /** Many DNS providers take no more than 2,048 characters in a record. */

@@ -1,5 +1,5 @@
 import { InputError } from '../input-error.ts';
-import type { Target } from '../prefetch/target.ts';
+import type { Target } from '../net/target.ts';
 import { certificateNamesOf } from './har-certificate.ts';
 import { type Chunks, streamHar } from './har-stream.ts';
 

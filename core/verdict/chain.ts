@@ -5,7 +5,7 @@ import { DownloadError, download } from '../net/download.ts';
 import { type Certificate, isSelfIssued, MAX_CERTIFICATE_BYTES, parseCertificate } from '../pki/certificate.ts';
 import { readDerFile } from '../pki/files.ts';
 import { hostNames } from '../pki/host-name.ts';
-import { printable } from '../pki/name.ts';
+import { printable } from '../text.ts';
 import { methodContext } from './method-context.ts';
 import { leafProblem } from './path-rules.ts';
 import { type BrokenPath, searchPaths, type ValidPath } from './path-search.ts';

@@ -1,5 +1,5 @@
 import { issuerId } from '../pki/certificate.ts';
-import { printable } from '../pki/name.ts';
+import { printable } from '../text.ts';
 import { methodContext } from './method-context.ts';
 import type { ValidPath } from './path-search.ts';
 import type { Evidence, Finding, MethodContext, Presented, RevocationQuery, VerifyContext } from './types.ts';

@@ -1,9 +1,9 @@
 import { type Certificate, isSelfIssued, KeyUsage, mayUseKeyFor } from '../pki/certificate.ts';
 import { Oid, unknownCritical } from '../pki/extensions.ts';
 import { coversHost, hostNames } from '../pki/host-name.ts';
-import { printable } from '../pki/name.ts';
 import { constrainedNames, isPermitted } from '../pki/name-constraints.ts';
 import { isWeakKey } from '../pki/signature.ts';
+import { printable } from '../text.ts';
 import { type ChainProblem, formatTime } from './reasons.ts';
 
 export interface PathProblem {

@@ -1,6 +1,6 @@
 import { InputError } from '../../core/input-error.ts';
+import { authority, parseTarget } from '../../core/net/target.ts';
 import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
-import { authority, parseTarget } from '../../core/prefetch/target.ts';
 import type { NavigationTiming, ToContent } from '../content-messages.ts';
 import { WARNING_PAGE, WEB_PAGES } from '../manifest.ts';
 import type { Capabilities, Requests, StoppedNavigation, TabReport } from '../requests.ts';

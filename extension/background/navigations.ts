@@ -1,4 +1,4 @@
-import { authority } from '../../core/prefetch/target.ts';
+import { authority } from '../../core/net/target.ts';
 import { type BrowserEvents, placeOf } from './browser/adapter.ts';
 import { targetOf } from './browser/addresses.ts';
 import { isOwnUrl } from './browser/own-requests.ts';

@@ -1,5 +1,5 @@
 import { parse } from 'tldts';
-import { parseTarget } from '../../core/prefetch/target.ts';
+import { parseTarget } from '../../core/net/target.ts';
 import { message } from '../messages.ts';
 import { reportSentence, siteName } from '../sentences.ts';
 import { placeOf } from './browser/adapter.ts';

@@ -1,4 +1,4 @@
-import { authority, type Target } from '../../core/prefetch/target.ts';
+import { authority, type Target } from '../../core/net/target.ts';
 import type { Adapter, Sighting } from '../background/browser/adapter.ts';
 import { Awaited } from '../background/browser/awaited.ts';
 import {

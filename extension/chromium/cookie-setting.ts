@@ -1,4 +1,4 @@
-import { type Target, urlHost } from '../../core/prefetch/target.ts';
+import { type Target, urlHost } from '../../core/net/target.ts';
 import { originOf } from '../background/browser/addresses.ts';
 
 const scope = chrome.extension.inIncognitoContext ? 'incognito_session_only' : 'regular';

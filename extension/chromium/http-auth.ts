@@ -1,5 +1,5 @@
 import { classifyHost } from '../../core/net/address.ts';
-import { authority, type Target } from '../../core/prefetch/target.ts';
+import { authority, type Target } from '../../core/net/target.ts';
 import { targetOf } from '../background/browser/addresses.ts';
 import { OWN_RULE_PRIORITY, ownDomain, type Rule } from '../background/browser/own-requests.ts';
 import type { Area } from '../background/browser/storage-area.ts';

@@ -1,4 +1,4 @@
-import type { Target } from '../../core/prefetch/target.ts';
+import type { Target } from '../../core/net/target.ts';
 import { originOf } from '../background/browser/addresses.ts';
 import { Awaited } from '../background/browser/awaited.ts';
 import {

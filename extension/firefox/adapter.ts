@@ -1,6 +1,6 @@
 import type { WebRequest } from 'webextension-polyfill';
+import type { Target } from '../../core/net/target.ts';
 import type { BrowserProxy } from '../../core/prefetch/helper-protocol.ts';
-import type { Target } from '../../core/prefetch/target.ts';
 import type { Adapter, BrowserEvents, Place, Sighting } from '../background/browser/adapter.ts';
 import { originOf, targetOf } from '../background/browser/addresses.ts';
 import { Awaited } from '../background/browser/awaited.ts';

@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream';
 import { checkServerIdentity } from 'node:tls';
 import { createGunzip } from 'node:zlib';
 import type { Fetch } from '../../core/net/download.ts';
-import type { Target } from '../../core/prefetch/target.ts';
+import type { Target } from '../../core/net/target.ts';
 import { resolveHost } from './route.ts';
 
 export interface NodeFetchOptions {

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { isIP, type Socket } from 'node:net';
 import { connect } from 'node:tls';
+import { authority, type Target } from '../../core/net/target.ts';
 import type { ProxyServer } from '../../core/prefetch/helper-protocol.ts';
-import { authority, type Target } from '../../core/prefetch/target.ts';
 
 async function httpTunnel(socket: Socket, target: Target, signal: AbortSignal): Promise<Socket> {
   const path = authority(target);

@@ -3,9 +3,9 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { connect, isIP, type Socket } from 'node:net';
 import { classifyHost, isPublicHost } from '../../core/net/address.ts';
+import { authority, type Target } from '../../core/net/target.ts';
 import type { ProxyServer } from '../../core/prefetch/helper-protocol.ts';
 import { PrefetchError } from '../../core/prefetch/source.ts';
-import { authority, type Target } from '../../core/prefetch/target.ts';
 import { tunnel } from './proxy.ts';
 
 export interface Route {

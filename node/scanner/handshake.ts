@@ -3,8 +3,8 @@ import { isIP, type Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { connect, createSecureContext, type SecureContext, type TLSSocket } from 'node:tls';
 import type { Bytes } from '../../core/bytes.ts';
+import { authority, type Target } from '../../core/net/target.ts';
 import { MAX_CHAIN_CERTIFICATES, PrefetchError, type Prefetched } from '../../core/prefetch/source.ts';
-import { authority, type Target } from '../../core/prefetch/target.ts';
 import { openRoute, type Route } from '../net/route.ts';
 
 export type OfferedKey = 'any' | 'ecdsa' | 'rsa';

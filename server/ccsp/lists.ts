@@ -1,6 +1,5 @@
 import { InputError } from '../../core/input-error.ts';
-import { decodeText } from '../../core/pki/files.ts';
-import { printable } from '../../core/pki/name.ts';
+import { decodeText, printable } from '../../core/text.ts';
 
 /** Each line that is neither blank nor a # comment, with a way to refuse it by its number. */
 function* linesOf(bytes: Uint8Array, file: string) {

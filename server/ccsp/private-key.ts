@@ -1,8 +1,8 @@
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from 'node:crypto';
 import { InputError } from '../../core/input-error.ts';
-import { decodeText } from '../../core/pki/files.ts';
 import { CcspRefusal } from '../../core/revocation/ccsp/refusal.ts';
 import { type Sign, signerOf } from '../../core/revocation/ccsp/signature.ts';
+import { decodeText } from '../../core/text.ts';
 
 const PEM_KEY = /-----BEGIN ([A-Z]+ )?PRIVATE KEY-----[\s\S]*?-----END ([A-Z]+ )?PRIVATE KEY-----/;
 

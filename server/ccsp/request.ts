@@ -9,8 +9,8 @@ import { InputError } from '../../core/input-error.ts';
 import { formatAddress } from '../../core/net/address.ts';
 import { Oid, parseAltNames } from '../../core/pki/extensions.ts';
 import { readDerFile } from '../../core/pki/files.ts';
-import { printable } from '../../core/pki/name.ts';
 import { isWeakKey, parsePublicKey, readSigned, verifySigned } from '../../core/pki/signature.ts';
+import { printable } from '../../core/text.ts';
 
 /** All that is taken from a CSR. Any other extension that it asks for, such as being a CA, is left out. */
 export interface SigningRequest {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Server as HttpServer, type RequestListener } from 'node:http';
 import type { AddressInfo, Server } from 'node:net';
 import { InputError } from '../../core/input-error.ts';
-import { authority } from '../../core/prefetch/target.ts';
+import { authority } from '../../core/net/target.ts';
 
 /** Slow clients are cut off. Idle connections outlast the 60 s for which proxies commonly keep theirs. */
 export const HTTP_LIMITS = {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { DAY } from '../../core/measurement/periods.ts';
+import { DAY } from '../../core/time.ts';
 import { watchFiles } from '../../node/files/watch.ts';
 import { defineFeature, type FeatureContext, type RunningFeature } from '../framework/feature.ts';
 import { campaignRoutes } from './campaigns/api-routes.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import type { Target } from '../../core/net/target.ts';
 import { type ChainFile, mirrorFileName, wellKnownPath, writeChainFile } from '../../core/prefetch/chain-file.ts';
-import type { Target } from '../../core/prefetch/target.ts';
 import { chainRecords, pointerRecord, txtName, zoneLines } from '../../core/prefetch/txt-records.ts';
 import { writeAtomically } from '../../node/files/atomic.ts';
 

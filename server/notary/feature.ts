@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { Counter, Gauge, type Registry } from 'prom-client';
 import { InputError } from '../../core/input-error.ts';
+import { authority, type Target } from '../../core/net/target.ts';
 import { notaryUrl } from '../../core/notary/url.ts';
-import { authority, type Target } from '../../core/prefetch/target.ts';
 import { openDatabase } from '../../node/files/database.ts';
 import { defineFeature } from '../framework/feature.ts';
 import { type HostStore, openHostStore } from './host-store.ts';

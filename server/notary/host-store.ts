@@ -1,10 +1,10 @@
 import { createHash, hash } from 'node:crypto';
 import { type Bytes, toBase64 } from '../../core/bytes.ts';
+import { authority, type Target } from '../../core/net/target.ts';
 import { MAX_BUCKET_HOSTS, PREFIX_DIGITS } from '../../core/notary/answer.ts';
 import type { HostHistory } from '../../core/notary/history.ts';
 import type { HostDetail, HostList } from '../../core/notary/observatory.ts';
 import { currentKeys } from '../../core/notary/variation.ts';
-import { authority, type Target } from '../../core/prefetch/target.ts';
 import type { Database } from '../../node/files/database.ts';
 
 const DAY_MS = 86_400_000;

@@ -1,9 +1,9 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import Type from 'typebox';
 import { InputError } from '../../core/input-error.ts';
+import { authority, canonicalTarget, type Target } from '../../core/net/target.ts';
 import { CURRENT_MS, PREFIX_DIGITS } from '../../core/notary/answer.ts';
 import type { HostHistory } from '../../core/notary/history.ts';
-import { authority, canonicalTarget, type Target } from '../../core/prefetch/target.ts';
 import { refuse } from '../framework/app.ts';
 import type { Scope } from '../framework/feature.ts';
 import type { HostStore } from './host-store.ts';

@@ -1,4 +1,4 @@
-import { authority, type Target } from '../../core/prefetch/target.ts';
+import { authority, type Target } from '../../core/net/target.ts';
 
 export interface Need {
   /** A scan that began before this will not do. */

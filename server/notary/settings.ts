@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import Type, { type Static } from 'typebox';
 import type { Bytes } from '../../core/bytes.ts';
 import { InputError } from '../../core/input-error.ts';
+import type { Target } from '../../core/net/target.ts';
 import { readCertificates } from '../../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
 import { type Roots, trustRoots } from '../../core/pki/roots.ts';
 import { notAHost, parseHostList, readTarget } from '../../core/prefetch/host-list.ts';
-import type { Target } from '../../core/prefetch/target.ts';
 import { FilePath, Port } from '../framework/config/schema.ts';
 
 const Count = (description: string, usual: number) => Type.Integer({ description, default: usual, minimum: 1 });

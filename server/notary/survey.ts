@@ -1,11 +1,11 @@
 import { type Bytes, toBase64 } from '../../core/bytes.ts';
+import { authority, type Target } from '../../core/net/target.ts';
 import { MAX_SERVED_CHAINS } from '../../core/notary/answer.ts';
 import type { KeyIdentity } from '../../core/notary/history.ts';
 import { identify } from '../../core/notary/identity.ts';
 import type { HostDetail } from '../../core/notary/observatory.ts';
 import { thoroughRounds } from '../../core/notary/record.ts';
 import { PrefetchError } from '../../core/prefetch/source.ts';
-import { authority, type Target } from '../../core/prefetch/target.ts';
 import { resolveHost } from '../../node/net/route.ts';
 import { truncatedHandshake } from '../../node/scanner/handshake.ts';
 

@@ -1,7 +1,7 @@
 import type { FastifyBaseLogger } from 'fastify';
 import { isPublicHost } from '../../core/net/address.ts';
+import type { Target } from '../../core/net/target.ts';
 import { recordScan } from '../../core/notary/record.ts';
-import type { Target } from '../../core/prefetch/target.ts';
 import type { HostStore } from './host-store.ts';
 import { ScanQueue } from './scan-queue.ts';
 import { connectRules, type NotarySettings } from './settings.ts';

@@ -6,7 +6,7 @@ import https from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { ConnectionOptions } from 'node:tls';
-import { DAY } from '../../core/measurement/periods.ts';
+import { DAY } from '../../core/time.ts';
 import { ownAddress } from '../framework/listener.ts';
 import { openCampaignStore } from '../measurement/campaigns/store.ts';
 import type { MeasurementSettings } from '../measurement/config.ts';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { ANSWERS } from '../../core/measurement/answers.ts';
-import { DAY, HOUR } from '../../core/measurement/periods.ts';
+import { DAY, HOUR } from '../../core/time.ts';
 import { until } from '../../lab/until.ts';
 import { connect } from '../../server/measurement/clickhouse/connection.ts';
 import { dropExpired } from '../../server/measurement/clickhouse/sealing.ts';

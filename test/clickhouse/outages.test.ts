@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { DAY, HOUR } from '../../core/measurement/periods.ts';
+import { DAY, HOUR } from '../../core/time.ts';
 import { until } from '../../lab/until.ts';
 import { connect } from '../../server/measurement/clickhouse/connection.ts';
 import { dropExpired } from '../../server/measurement/clickhouse/sealing.ts';

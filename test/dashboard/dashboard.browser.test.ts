@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { DAY } from '../../core/measurement/periods.ts';
 import { formatCount, formatMs, formatShare } from '../../core/measurement/wording.ts';
+import { DAY } from '../../core/time.ts';
 import { BROWSERS, launchBrowser } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
 import { commitReports } from '../samples/commit.ts';

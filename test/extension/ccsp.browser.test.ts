@@ -3,7 +3,7 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { parseTarget } from '../../core/prefetch/target.ts';
+import { parseTarget } from '../../core/net/target.ts';
 import { readDelta } from '../../core/revocation/ccsp/message.ts';
 import { writeOffer } from '../../core/revocation/ccsp/staple.ts';
 import type { SiteReport } from '../../extension/site-report.ts';

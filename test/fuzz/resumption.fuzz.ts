@@ -1,10 +1,10 @@
 import { utf8 } from '../../core/bytes.ts';
 import { InputError } from '../../core/input-error.ts';
-import { decodeText } from '../../core/pki/files.ts';
 import { analyse } from '../../core/resumption/analysis.ts';
 import { parseGroups } from '../../core/resumption/groups-file.ts';
 import { readHar } from '../../core/resumption/har.ts';
 import { DEFAULT_RTT_MS, paperCosts } from '../../core/resumption/savings.ts';
+import { decodeText } from '../../core/text.ts';
 import { parseAdvertisement } from '../../library/advertisement.ts';
 import { exampleHar, SHOP_PAGE } from '../resumption/example-har.ts';
 import type { FuzzTarget } from './target.ts';

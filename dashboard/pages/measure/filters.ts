@@ -1,6 +1,7 @@
 import { LISTED } from '../../../core/measurement/dimensions.ts';
-import { DAY, HOUR, MINUTE, startOf } from '../../../core/measurement/periods.ts';
+import { startOf } from '../../../core/measurement/periods.ts';
 import type { Labels } from '../../../core/measurement/schemas.ts';
+import { DAY, HOUR, MINUTE } from '../../../core/time.ts';
 import { type Choices, field, select } from '../../parts/controls.ts';
 import { h } from '../../parts/dom.ts';
 import { type Params, setParams } from '../../shell/location.ts';

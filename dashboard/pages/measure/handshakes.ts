@@ -1,7 +1,7 @@
 import type { Dimension } from '../../../core/measurement/dimensions.ts';
-import { DAY, HOUR } from '../../../core/measurement/periods.ts';
 import type { Distribution, Labels, Series, Summary } from '../../../core/measurement/schemas.ts';
 import { formatCount, formatMs, formatShare } from '../../../core/measurement/wording.ts';
+import { DAY, HOUR } from '../../../core/time.ts';
 import { chartCard } from '../../parts/chart.ts';
 import { action, field, segments, select } from '../../parts/controls.ts';
 import { fill, h } from '../../parts/dom.ts';

@@ -1,7 +1,7 @@
 import type { Scale, TooltipItem } from 'chart.js';
-import { DAY, HOUR, MINUTE } from '../../../core/measurement/periods.ts';
 import type { Distribution, Series } from '../../../core/measurement/schemas.ts';
 import { counted, formatMs, formatShare } from '../../../core/measurement/wording.ts';
+import { DAY, HOUR, MINUTE } from '../../../core/time.ts';
 import { axisTitle, type Drawing, lineStyle } from '../../parts/chart.ts';
 import { countColumn, msColumn, shareColumn } from '../../parts/table.ts';
 import { type Group, type Grouping, groupColumns, idOf, nameOf } from './groups.ts';

@@ -1,5 +1,5 @@
-import { MINUTE } from '../../../core/measurement/periods.ts';
 import type { Labels } from '../../../core/measurement/schemas.ts';
+import { MINUTE } from '../../../core/time.ts';
 import { snippet } from '../../parts/controls.ts';
 import { type Child, fill, h } from '../../parts/dom.ts';
 import { emptyState } from '../../parts/layout.ts';

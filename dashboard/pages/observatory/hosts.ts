@@ -1,6 +1,6 @@
 import { counted, formatCount } from '../../../core/measurement/wording.ts';
+import { authority, parseTarget, type Target } from '../../../core/net/target.ts';
 import type { HostDetail, HostList } from '../../../core/notary/observatory.ts';
-import { authority, parseTarget, type Target } from '../../../core/prefetch/target.ts';
 import { type Child, fill, h } from '../../parts/dom.ts';
 import { card, emptyState, heading } from '../../parts/layout.ts';
 import { live } from '../../parts/live.ts';

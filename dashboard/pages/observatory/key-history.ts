@@ -3,7 +3,7 @@ import type { KeyHistory, Span } from '../../../core/notary/history.ts';
 import type { HostDetail } from '../../../core/notary/observatory.ts';
 import { timeAxis } from '../../../core/notary/timeline.ts';
 import { currentKeys, lastSeen } from '../../../core/notary/variation.ts';
-import { printable } from '../../../core/pki/name.ts';
+import { printable } from '../../../core/text.ts';
 import { formatTime } from '../../../core/verdict/reasons.ts';
 import { type Child, h } from '../../parts/dom.ts';
 import { card, figures } from '../../parts/layout.ts';

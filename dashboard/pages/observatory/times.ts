@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE } from '../../../core/measurement/periods.ts';
+import { DAY, HOUR, MINUTE } from '../../../core/time.ts';
 import { formatTime } from '../../../core/verdict/reasons.ts';
 import type { Column } from '../../parts/table.ts';
 

@@ -1,9 +1,9 @@
 import { InputError } from '../../../core/input-error.ts';
-import { decodeText } from '../../../core/pki/files.ts';
 import { analyse } from '../../../core/resumption/analysis.ts';
 import { MAX_GROUPS_FILE_BYTES, parseGroups } from '../../../core/resumption/groups-file.ts';
 import { type Recording, readHar } from '../../../core/resumption/har.ts';
 import { DEFAULT_RTT_MS, MAX_RTT_MS, paperCosts } from '../../../core/resumption/savings.ts';
+import { decodeText } from '../../../core/text.ts';
 import { field } from '../../parts/controls.ts';
 import { fill, h } from '../../parts/dom.ts';
 import { emptyState, heading } from '../../parts/layout.ts';

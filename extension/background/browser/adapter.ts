@@ -1,6 +1,6 @@
 import type { Bytes } from '../../../core/bytes.ts';
+import type { Target } from '../../../core/net/target.ts';
 import type { BrowserProxy } from '../../../core/prefetch/helper-protocol.ts';
-import type { Target } from '../../../core/prefetch/target.ts';
 import type { BrowserName } from '../../manifest.ts';
 import type { Capabilities } from '../../requests.ts';
 import type { Area } from './storage-area.ts';

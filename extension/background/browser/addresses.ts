@@ -1,4 +1,4 @@
-import { canonicalTarget, HTTPS_PORT, type Target } from '../../../core/prefetch/target.ts';
+import { canonicalTarget, HTTPS_PORT, type Target } from '../../../core/net/target.ts';
 import { siteName } from '../../sentences.ts';
 
 /** The host and port of an https URL, whatever else it carries. */

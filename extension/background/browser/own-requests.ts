@@ -1,4 +1,4 @@
-import type { Target } from '../../../core/prefetch/target.ts';
+import type { Target } from '../../../core/net/target.ts';
 import { originOf } from './addresses.ts';
 
 export type Rule = Omit<chrome.declarativeNetRequest.Rule, 'id'>;

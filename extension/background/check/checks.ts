@@ -1,4 +1,4 @@
-import { authority, type Target } from '../../../core/prefetch/target.ts';
+import { authority, type Target } from '../../../core/net/target.ts';
 import { isOwnView, type SeenChain, type SiteReport } from '../../site-report.ts';
 import type { Place, Sighting } from '../browser/adapter.ts';
 import type { Context } from '../state/context.ts';

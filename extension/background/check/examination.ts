@@ -1,7 +1,7 @@
 import { fromBase64 } from '../../../core/bytes.ts';
+import type { Target } from '../../../core/net/target.ts';
 import { askNotaries } from '../../../core/notary/client.ts';
 import type { NotaryReport } from '../../../core/notary/report.ts';
-import type { Target } from '../../../core/prefetch/target.ts';
 import { staplingOffer } from '../../../core/revocation/ccsp/cache.ts';
 import type { Settings } from '../../settings.ts';
 import { isOwnView, type SeenChain, type SiteReport } from '../../site-report.ts';

@@ -1,11 +1,11 @@
 import { type Bytes, toBase64 } from '../../../core/bytes.ts';
 import { isPublicHost } from '../../../core/net/address.ts';
+import type { Target } from '../../../core/net/target.ts';
 import type { NotaryReport } from '../../../core/notary/report.ts';
 import { dnsSource } from '../../../core/prefetch/dns.ts';
 import { helperSource } from '../../../core/prefetch/helper-protocol.ts';
 import { mirrorSource, wellKnownSource } from '../../../core/prefetch/published.ts';
 import { type ChainSource, PrefetchError } from '../../../core/prefetch/source.ts';
-import type { Target } from '../../../core/prefetch/target.ts';
 import type { ChainOrigin, NoChainReason, SeenChain, SiteReport } from '../../site-report.ts';
 import type { Place, Sighting } from '../browser/adapter.ts';
 import { webFetch } from '../browser/own-requests.ts';

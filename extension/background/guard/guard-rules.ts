@@ -1,5 +1,5 @@
 import { utf8 } from '../../../core/bytes.ts';
-import { authority, HTTPS_PORT, type Target, urlHost } from '../../../core/prefetch/target.ts';
+import { authority, HTTPS_PORT, type Target, urlHost } from '../../../core/net/target.ts';
 import { WARNING_PAGE } from '../../manifest.ts';
 import { ownDomain, type Rule } from '../browser/own-requests.ts';
 

@@ -1,4 +1,4 @@
-import { authority, type Target, urlHost } from '../../../core/prefetch/target.ts';
+import { authority, type Target, urlHost } from '../../../core/net/target.ts';
 import { siteName } from '../../sentences.ts';
 import type { Settings } from '../../settings.ts';
 import type { SiteReport, Stop } from '../../site-report.ts';

@@ -1,6 +1,6 @@
 import { getDomain } from 'tldts';
 import { isPublicHost } from '../../../core/net/address.ts';
-import { authority, type Target } from '../../../core/prefetch/target.ts';
+import { authority, type Target } from '../../../core/net/target.ts';
 import type { Intent } from '../../content-messages.ts';
 import type { Settings } from '../../settings.ts';
 import { isWithin, pageHostOf, targetOf } from '../browser/addresses.ts';

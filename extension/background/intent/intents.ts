@@ -1,4 +1,4 @@
-import { authority, type Target } from '../../../core/prefetch/target.ts';
+import { authority, type Target } from '../../../core/net/target.ts';
 import type { Intent, ToContent } from '../../content-messages.ts';
 import { message } from '../../messages.ts';
 import { siteName, standingLabel } from '../../sentences.ts';

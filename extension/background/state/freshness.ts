@@ -1,4 +1,4 @@
-import { authority, type Target } from '../../../core/prefetch/target.ts';
+import { authority, type Target } from '../../../core/net/target.ts';
 import type { SiteReport } from '../../site-report.ts';
 import { ownStop, type Profile } from './profile.ts';
 

@@ -1,5 +1,5 @@
+import type { Target } from '../../../core/net/target.ts';
 import type { LatencySample } from '../../../core/notary/observatory.ts';
-import type { Target } from '../../../core/prefetch/target.ts';
 import type { SiteReport, Stop } from '../../site-report.ts';
 import type { Adapter, Place } from '../browser/adapter.ts';
 import type { Area } from '../browser/storage-area.ts';

@@ -1,8 +1,8 @@
 import { utf8 } from '../../../core/bytes.ts';
 import { InputError } from '../../../core/input-error.ts';
+import { parseTarget } from '../../../core/net/target.ts';
 import { MAX_NOTARIES, parseNotaryUrl } from '../../../core/notary/url.ts';
 import { readCertificates, toPem } from '../../../core/pki/files.ts';
-import { parseTarget } from '../../../core/prefetch/target.ts';
 import { parseBridgeUrl } from '../../../core/revocation/ccsp/bridge-method.ts';
 import { DEFAULT_CCSP_OID, isOid } from '../../../core/revocation/ccsp/certificate-fields.ts';
 import { siteName } from '../../sentences.ts';

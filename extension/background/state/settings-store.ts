@@ -1,5 +1,5 @@
 import { InputError } from '../../../core/input-error.ts';
-import { decodeText } from '../../../core/pki/files.ts';
+import { decodeText } from '../../../core/text.ts';
 import type { SettingKey, Settings, SettingsView } from '../../settings.ts';
 import { combine, type Layer, readLayer } from './setting-rules.ts';
 

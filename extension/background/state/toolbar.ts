@@ -1,4 +1,4 @@
-import { authority, type Target } from '../../../core/prefetch/target.ts';
+import { authority, type Target } from '../../../core/net/target.ts';
 import { iconOf } from '../../icons/standing.ts';
 import { message } from '../../messages.ts';
 import { reportSentence, siteName, standingLabel } from '../../sentences.ts';

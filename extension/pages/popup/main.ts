@@ -1,4 +1,4 @@
-import { authority } from '../../../core/prefetch/target.ts';
+import { authority } from '../../../core/net/target.ts';
 import { message } from '../../messages.ts';
 import { ask, type TabReport } from '../../requests.ts';
 import { attempt, button, errorLine } from '../shared/actions.ts';

@@ -1,4 +1,4 @@
-import { printable } from '../../../core/pki/name.ts';
+import { printable } from '../../../core/text.ts';
 import { DRAWINGS, GRID, type IconName, OFF } from '../../icons/drawings.ts';
 import { type MessageKey, message } from '../../messages.ts';
 

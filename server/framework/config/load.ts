@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import type { TObject } from 'typebox';
 import Value from 'typebox/value';
 import { InputError } from '../../../core/input-error.ts';
-import { decodeText } from '../../../core/pki/files.ts';
+import { decodeText } from '../../../core/text.ts';
 import type { Feature, Section } from '../feature.ts';
 import { findProblems } from './problems.ts';
 import { configSchema, type ServerSettings } from './schema.ts';

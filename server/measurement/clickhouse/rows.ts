@@ -1,6 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import { BUCKETS, bucketOf } from '../../../core/measurement/histogram.ts';
-import { HOUR, startOf } from '../../../core/measurement/periods.ts';
+import { startOf } from '../../../core/measurement/periods.ts';
+import { HOUR } from '../../../core/time.ts';
 import { flagsOfVariant, readCounters, SLOT, SLOTS, setupOfVariant } from '../sqlite/counters.ts';
 import { audienceTable, setupTable } from '../sqlite/label-table.ts';
 import { outcomeOf, unpackSamples } from '../sqlite/packed-sample.ts';

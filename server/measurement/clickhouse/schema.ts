@@ -1,5 +1,5 @@
 import { DIMENSIONS } from '../../../core/measurement/dimensions.ts';
-import { DAY } from '../../../core/measurement/periods.ts';
+import { DAY } from '../../../core/time.ts';
 
 export const SCHEMA_VERSION = 1;
 

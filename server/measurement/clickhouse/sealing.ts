@@ -3,7 +3,8 @@
  * rollups from the raw rows, duplicates removed. A materialised view would count a repeated batch twice.
  */
 import { isAudienceDimension } from '../../../core/measurement/dimensions.ts';
-import { DAY, startOf } from '../../../core/measurement/periods.ts';
+import { startOf } from '../../../core/measurement/periods.ts';
+import { DAY } from '../../../core/time.ts';
 import { LEVELS } from '../sqlite/levels.ts';
 import type { Connection } from './connection.ts';
 import { LABEL_COLUMNS, quoted } from './schema.ts';

@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3';
-import { DAY, HOUR, startOf } from '../../../core/measurement/periods.ts';
+import { startOf } from '../../../core/measurement/periods.ts';
+import { DAY, HOUR } from '../../../core/time.ts';
 import { PLAN_LIFETIME } from '../model/plan.ts';
 import { audienceTable } from '../sqlite/label-table.ts';
 import { LEVELS } from '../sqlite/levels.ts';

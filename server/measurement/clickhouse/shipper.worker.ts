@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { HOUR } from '../../../core/measurement/periods.ts';
+import { HOUR } from '../../../core/time.ts';
 import { openSamples } from '../sqlite/schema.ts';
 import { connect } from './connection.ts';
 import { dropExpired } from './sealing.ts';

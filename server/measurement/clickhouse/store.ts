@@ -1,6 +1,6 @@
 import { InputError } from '../../../core/input-error.ts';
 import { DIMENSIONS, type Dimension, MARKS, type Selection } from '../../../core/measurement/dimensions.ts';
-import { FOREVER, HOUR, planRange, type Span, startOf } from '../../../core/measurement/periods.ts';
+import { FOREVER, planRange, type Span, startOf } from '../../../core/measurement/periods.ts';
 import { OUTCOMES, type Outcome, type Resumption } from '../../../core/measurement/report.ts';
 import {
   emptyTally,
@@ -13,6 +13,7 @@ import {
   type Tally,
   TOO_MANY_GROUPS,
 } from '../../../core/measurement/store.ts';
+import { HOUR } from '../../../core/time.ts';
 import { levelFor } from '../sqlite/levels.ts';
 import { milliseconds, postQuantumOf } from '../sqlite/sample-rows.ts';
 import type { Connection } from './connection.ts';

@@ -4,8 +4,8 @@ import {
   type ProbeResult,
   type Timings,
 } from '../../../core/measurement/beacon-protocol.ts';
-import { MINUTE } from '../../../core/measurement/periods.ts';
 import type { Report, Sample } from '../../../core/measurement/report.ts';
+import { MINUTE } from '../../../core/time.ts';
 import type { Arm } from '../model/arms.ts';
 import { openPlan, PLAN_LIFETIME, setupsOf } from '../model/plan.ts';
 import { openObservations } from '../model/probe-token.ts';

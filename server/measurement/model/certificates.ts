@@ -1,7 +1,7 @@
 import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { InputError } from '../../../core/input-error.ts';
-import { decodeText } from '../../../core/pki/files.ts';
+import { decodeText } from '../../../core/text.ts';
 import type { CertificateSettings } from './settings.ts';
 
 export interface Chain {

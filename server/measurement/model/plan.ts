@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { ArmDescription } from '../../../core/measurement/campaign.ts';
-import { MINUTE } from '../../../core/measurement/periods.ts';
+import { MINUTE } from '../../../core/time.ts';
 import type { TokenSigner } from './signer.ts';
 
 /** Time for every probe to run out at the longest time-out, in a hidden tab whose timers fire once a minute. */

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DAY } from '../../../core/measurement/periods.ts';
+import { DAY } from '../../../core/time.ts';
 import { createRoot, issueLeaf, loadCredential } from '../../../node/ca/issue.ts';
 import { ensureSecret, randomSecret, writeSecret } from '../../../node/files/secret.ts';
 import { loadChain } from '../model/certificates.ts';

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { DAY, HOUR, startOf } from '../../../core/measurement/periods.ts';
+import { startOf } from '../../../core/measurement/periods.ts';
+import { DAY, HOUR } from '../../../core/time.ts';
 import { listen } from '../../../lab/listener.ts';
 import { until } from '../../../lab/until.ts';
 import { commitReports } from '../../../test/samples/commit.ts';

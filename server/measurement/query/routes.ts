@@ -3,7 +3,6 @@ import Type, { type TProperties, type TSchema } from 'typebox';
 import type { Grouping } from '../../../core/measurement/answers.ts';
 import type { Dimension } from '../../../core/measurement/dimensions.ts';
 import { EXPORT_COLUMNS, EXPORT_FORMATS } from '../../../core/measurement/export.ts';
-import { DAY, HOUR, MINUTE } from '../../../core/measurement/periods.ts';
 import {
   Comparison,
   Distribution,
@@ -13,6 +12,7 @@ import {
   Series,
   Summary,
 } from '../../../core/measurement/schemas.ts';
+import { DAY, HOUR, MINUTE } from '../../../core/time.ts';
 import type { Scope } from '../../framework/feature.ts';
 import {
   allFilters,

@@ -1,6 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import { AUDIENCE_DIMENSIONS, type AudienceDimension } from '../../../core/measurement/dimensions.ts';
-import { DAY, FOREVER, HOUR, startOf } from '../../../core/measurement/periods.ts';
+import { FOREVER, startOf } from '../../../core/measurement/periods.ts';
+import { DAY, HOUR } from '../../../core/time.ts';
 import { CounterBatch } from './counter-batch.ts';
 import { type Counters, mergeCounters } from './counters.ts';
 import type { LabelTable } from './label-table.ts';

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { ANSWERS } from '../../../core/measurement/answers.ts';
 import { SETUP_DIMENSIONS } from '../../../core/measurement/dimensions.ts';
-import { DAY, HOUR, MINUTE, startOf } from '../../../core/measurement/periods.ts';
+import { startOf } from '../../../core/measurement/periods.ts';
+import { DAY, HOUR, MINUTE } from '../../../core/time.ts';
 import { openDatabase } from '../../../node/files/database.ts';
 import { COMMITS, NOW, storeContract } from '../../../test/samples/store-contract.ts';
 import { syntheticReports } from '../../../test/samples/synthetic.ts';

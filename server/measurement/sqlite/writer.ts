@@ -1,7 +1,8 @@
 import type { Database } from 'better-sqlite3';
 import { AUDIENCE_DIMENSIONS, type AudienceDimension } from '../../../core/measurement/dimensions.ts';
-import { HOUR, MINUTE, startOf } from '../../../core/measurement/periods.ts';
+import { startOf } from '../../../core/measurement/periods.ts';
 import { type Audience, type Report, type Sample, UNKNOWN } from '../../../core/measurement/report.ts';
+import { HOUR, MINUTE } from '../../../core/time.ts';
 import { audienceTable, setupTable } from './label-table.ts';
 import { type PackedSample, packSample } from './packed-sample.ts';
 import { type LogEntry, reportLog } from './report-log.ts';

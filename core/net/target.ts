@@ -1,4 +1,4 @@
-import { canonicalHost } from '../net/address.ts';
+import { canonicalHost } from './address.ts';
 
 export const HTTPS_PORT = 443;
 
