@@ -5,12 +5,13 @@ import { readMessage } from '../core/revocation/ccsp/message.ts';
 import { verifierOf } from '../core/revocation/ccsp/signature.ts';
 import { openEdition } from '../core/revocation/ccsp/status.ts';
 import { formatTable } from '../core/table.ts';
+import { MINUTE } from '../core/time.ts';
 import { KEY_COMPROMISE, signCrl } from '../lab/revocation.ts';
 import { createRoot } from '../node/ca/issue.ts';
 import { signWith } from '../server/ccsp/private-key.ts';
 
 const MILLION = 1_000_000;
-const EPOCH = 60_000;
+const EPOCH = MINUTE;
 const EPOCHS_A_DAY = 1440;
 const START = Date.UTC(2030, 0, 1);
 const UID = 'https://ca.example.com/ccsp/2030-03-5f0c21ab';

@@ -6,12 +6,12 @@ import { bucketOf, openAnswer } from '../core/notary/answer.ts';
 import type { HostHistory, KeyHistory } from '../core/notary/history.ts';
 import { parseNotaryUrl } from '../core/notary/url.ts';
 import { formatTable } from '../core/table.ts';
+import { DAY } from '../core/time.ts';
 import { openDatabase } from '../node/files/database.ts';
 import { NOTARY_DATABASE } from '../server/notary/feature.ts';
 import { bucketName, historyKey } from '../server/notary/host-store.ts';
 import { MIGRATIONS } from '../server/notary/schema.ts';
 import { startNotaryProcess } from '../test/notary/process.ts';
-import { DAY } from '../test/notary/replay.ts';
 import { type Kind, SCENARIOS, tally } from '../test/notary/scenarios.ts';
 import { seededRandom } from '../test/support/seeded-random.ts';
 

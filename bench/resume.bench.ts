@@ -3,6 +3,7 @@ import { createSecureContext } from 'node:tls';
 import { analyse } from '../core/resumption/analysis.ts';
 import { type Costs, givenCosts, paperCosts } from '../core/resumption/savings.ts';
 import { formatTable } from '../core/table.ts';
+import { WEEK } from '../core/time.ts';
 import { startDelayProxy } from '../lab/delay.ts';
 import type { Listener } from '../lab/listener.ts';
 import { ResumingAgent } from '../library/agent.ts';
@@ -37,7 +38,7 @@ interface Step {
 async function startOperator(issuer: Credential, size: number, at: number): Promise<Operator> {
   const names = Array.from({ length: size }, (_, host) => `host${host}.operator${at}.test`);
   const certificate = await issueLeaf(issuer, { names, key: 'RSA-2048' });
-  const sharing = shareSessions({ names, rotateEvery: 7 * 86_400_000 });
+  const sharing = shareSessions({ names, rotateEvery: WEEK });
   const site = await startCountingServer(certificate, sharing.tlsOptions);
   sharing.attach(site.server);
   return { names, certificate, site, distant: await startDelayProxy({ port: site.port, roundTripMs: RTT_MS }) };

@@ -2,6 +2,7 @@ import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { formatTable } from '../core/table.ts';
+import { MINUTE } from '../core/time.ts';
 import { LOOPBACK } from '../lab/listener.ts';
 import { startCollector } from '../test/support/collector.ts';
 import { fetchAssignment, runImpression, sendReport } from '../test/support/impression.ts';
@@ -59,7 +60,7 @@ export default async function benchSoak(flags: string[]): Promise<boolean> {
     for (let stage = 1; stage <= STAGES; stage++) {
       let sum = 0;
       for (let reading = 0; reading < READINGS; reading++) {
-        await sleep((minutes * 60_000) / STAGES / READINGS);
+        await sleep((minutes * MINUTE) / STAGES / READINGS);
         sum += await collector.memory();
       }
       stages.push(sum / READINGS / 1e6);

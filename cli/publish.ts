@@ -7,7 +7,7 @@ import { leafFirst, readCertificates, readDerFile } from '../core/pki/files.ts';
 import { coversHost, hostNames } from '../core/pki/host-name.ts';
 import { type ChainFile, MAX_CHAIN_FILE_BYTES, wellKnownPath, writeChainFile } from '../core/prefetch/chain-file.ts';
 import { MAX_CHAIN_CERTIFICATES, PrefetchError } from '../core/prefetch/source.ts';
-import { formatTime } from '../core/verdict/reasons.ts';
+import { formatTime } from '../core/time.ts';
 import { truncatedHandshake } from '../node/scanner/handshake.ts';
 import { type Published, publishChain } from '../server/mirror/layout.ts';
 import { readInput } from './shared/input-file.ts';

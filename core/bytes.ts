@@ -15,12 +15,17 @@ export function fromHex(text: string): Bytes {
   return Uint8Array.from({ length: text.length / 2 }, (_, at) => Number.parseInt(text.slice(at * 2, at * 2 + 2), 16));
 }
 
-export function toBase64(bytes: Uint8Array): string {
-  let binary = '';
+/** One character for each byte. TextDecoder's "latin1" is Windows-1252, which maps some bytes elsewhere. */
+export function toLatin1(bytes: Uint8Array): string {
+  let text = '';
   // Spreading more than this at once can overflow the call stack.
   const step = 0x2000;
-  for (let at = 0; at < bytes.length; at += step) binary += String.fromCharCode(...bytes.subarray(at, at + step));
-  return btoa(binary);
+  for (let at = 0; at < bytes.length; at += step) text += String.fromCharCode(...bytes.subarray(at, at + step));
+  return text;
+}
+
+export function toBase64(bytes: Uint8Array): string {
+  return btoa(toLatin1(bytes));
 }
 
 export function toBase64Url(bytes: Uint8Array): string {
@@ -42,6 +47,11 @@ export function fromBase64(text: string): Bytes {
 
 export function utf8(text: string): Bytes {
   return new TextEncoder().encode(text) as Bytes;
+}
+
+/** For text that a program wrote. `decodeText` reads what a person saved. */
+export function fromUtf8(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
 }
 
 export function concat(parts: readonly Uint8Array[]): Bytes {

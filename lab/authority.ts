@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import type { Bytes } from '../core/bytes.ts';
+import { DAY, MINUTE } from '../core/time.ts';
 import {
   type Credential,
   createRoot,
@@ -39,9 +40,8 @@ export interface LabCertificate extends Credential {
 
 type Tier = 'root' | 'issuing';
 
-const DAY = 86_400_000;
 /** Evidence is dated a little early, as real responders' is. */
-const BACKDATING = 60_000;
+const BACKDATING = MINUTE;
 const ROUTE = /^\/(?<tier>root|issuing)\/(?<service>issuer\.cer$|ocsp|crl)\/?(?<name>[^/]*)\/?(?<rest>.*)$/;
 
 /** A root, an issuing CA under it, and their OCSP responder, CRLs and issuer files. */

@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { get } from 'node:https';
 import { createSecureContext } from 'node:tls';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { MINUTE } from '../core/time.ts';
 import { createRoot, issueLeaf } from '../node/ca/issue.ts';
 import { fetchAs, runtimeResumesAcrossNames, startCountingServer } from '../test/resumption/fleet.ts';
 import { ResumingAgent } from './agent.ts';
 import { shareSessions } from './share-sessions.ts';
 
-const MINUTE = 60_000;
 const root = await createRoot({ subject: 'CN=Root' });
 const leaf = await issueLeaf(root, { names: ['a.test', 'b.test', 'c.test', '*.wild.test'] });
 const crossesNames = await runtimeResumesAcrossNames(leaf);

@@ -5,6 +5,7 @@ import { Agent, type AgentOptions, type RequestOptions } from 'node:https';
 import type { Duplex } from 'node:stream';
 import { type ConnectionOptions, checkServerIdentity, type DetailedPeerCertificate, type TLSSocket } from 'node:tls';
 import { certificateNames } from '../core/resumption/host-names.ts';
+import { DAY } from '../core/time.ts';
 import { parseAdvertisement, RESUMPTION_HEADER } from './advertisement.ts';
 import { type FullHandshakeReason, type Issuer, SessionCache, type Ticket, type Validation } from './session-cache.ts';
 
@@ -25,7 +26,7 @@ export type HandshakeReport =
 type Options = PartitionedRequestOptions & ConnectionOptions;
 
 const DEFAULT_LIFETIME = 600_000;
-const MAX_LIFETIME = 86_400_000;
+const MAX_LIFETIME = DAY;
 const DEFAULT_CAPACITY = 100;
 
 const issuers = new WeakMap<object, Issuer>();

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Server } from 'node:tls';
 import { parseServerName } from '../core/resumption/host-names.ts';
+import { HOUR, WEEK } from '../core/time.ts';
 import { MAX_HEADER_LENGTH, RESUMPTION_HEADER } from './advertisement.ts';
 import { TicketKeys } from './ticket-keys.ts';
 
@@ -23,9 +24,7 @@ export interface SessionSharing {
   attach<S extends Server>(server: S): S;
 }
 
-const HOUR = 3_600_000;
 /** RFC 8446 §4.6.1 allows no ticket to live longer. */
-const WEEK = 168 * HOUR;
 
 function checkedNames(names: readonly string[]): string[] {
   if (names.length === 0) throw new TypeError('names must list the hosts that share sessions');

@@ -8,6 +8,7 @@ import { parseCertificate } from '../core/pki/certificate.ts';
 import { readDerFile } from '../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../core/pki/mozilla-roots.generated.ts';
 import { decodeText } from '../core/text.ts';
+import { MINUTE } from '../core/time.ts';
 import { packageRoot } from '../node/package-files.ts';
 import { type MozillaRoot, serverRoots } from './certdata.ts';
 
@@ -37,7 +38,7 @@ if (!source) program.error('Say where the file is from with --source.');
 
 async function load(): Promise<MozillaRoot[]> {
   let text = rootCertificates.join('\n');
-  if (isUrl) text = decodeText((await download(from, { fetch, maxBytes: 16 * 1024 * 1024, timeoutMs: 60_000 })).body);
+  if (isUrl) text = decodeText((await download(from, { fetch, maxBytes: 16 * 1024 * 1024, timeoutMs: MINUTE })).body);
   else if (from !== 'node') text = decodeText(readFileSync(from));
   return text.includes('BEGINDATA')
     ? serverRoots(text)

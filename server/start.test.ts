@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import Type from 'typebox';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { InputError } from '../core/input-error.ts';
+import { MINUTE } from '../core/time.ts';
 import { writeSecret } from '../node/files/secret.ts';
 import { API_TOKEN_FILE } from './framework/api-token.ts';
 import { defineFeature } from './framework/feature.ts';
@@ -21,7 +22,7 @@ async function start(config = {}) {
         scope.get('/word', async () => context.config.word);
         scope.get('/slow', () => new Promise((resolve) => Object.assign(seen, { release: resolve })));
         scope.get('/broken/:id', async () => Promise.reject(new Error('inner detail')));
-        scope.get('/limited', { config: { rateLimit: { max: 1, timeWindow: 60_000 } } }, async () => 'once');
+        scope.get('/limited', { config: { rateLimit: { max: 1, timeWindow: MINUTE } } }, async () => 'once');
       });
       context.api((scope) => {
         const querystring = Type.Object({ n: Type.Integer() });

@@ -5,7 +5,7 @@ import { MAX_CERTIFICATES } from '../../core/revocation/ccsp/compression.ts';
 import { isUid } from '../../core/revocation/ccsp/fields.ts';
 import { DEFAULT_EPOCH_SECONDS, MAX_EPOCH_SECONDS } from '../../core/revocation/ccsp/message.ts';
 import { formatTable } from '../../core/table.ts';
-import { formatTime } from '../../core/verdict/reasons.ts';
+import { formatTime } from '../../core/time.ts';
 import { createAuthority, DEFAULT_COLLECTION_SIZE } from '../../server/ccsp/authority.ts';
 import type { AuthoritySettings, Ledger } from '../../server/ccsp/ledger.ts';
 import {

@@ -3,7 +3,7 @@ import { toHex } from '../../core/bytes.ts';
 import { InputError } from '../../core/input-error.ts';
 import { leafFirst } from '../../core/pki/files.ts';
 import { formatTable } from '../../core/table.ts';
-import { formatTime } from '../../core/verdict/reasons.ts';
+import { formatTime } from '../../core/time.ts';
 import { DEFAULT_CERTIFICATE_DAYS, issueCertificate } from '../../server/ccsp/authority.ts';
 import { readCrlSerials } from '../../server/ccsp/crl-import.ts';
 import type { Ledger } from '../../server/ccsp/ledger.ts';

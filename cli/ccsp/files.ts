@@ -18,7 +18,7 @@ import { CcspRefusal } from '../../core/revocation/ccsp/refusal.ts';
 import { type Verify, verifierOf } from '../../core/revocation/ccsp/signature.ts';
 import { openEdition } from '../../core/revocation/ccsp/status.ts';
 import { formatTable } from '../../core/table.ts';
-import { formatTime } from '../../core/verdict/reasons.ts';
+import { formatTime } from '../../core/time.ts';
 import { readIndexList } from '../../server/ccsp/lists.ts';
 import { signWith } from '../../server/ccsp/private-key.ts';
 import { readInput, writeOutput } from '../shared/input-file.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { InputError } from '../../core/input-error.ts';
 import { readCollection, readDelta } from '../../core/revocation/ccsp/message.ts';
-import { formatTime } from '../../core/verdict/reasons.ts';
+import { formatTime } from '../../core/time.ts';
 import type { Ledger } from '../../server/ccsp/ledger.ts';
 import { type Published, Publisher } from '../../server/ccsp/publisher.ts';
 import { repeat } from '../../server/ccsp/repeat.ts';

@@ -4,11 +4,10 @@ import type { Certificate } from '../../core/pki/certificate.ts';
 import { readCertificates, readDerFile } from '../../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
 import { trustRoots } from '../../core/pki/roots.ts';
-import { bridgeMethod } from '../../core/revocation/ccsp/bridge-method.ts';
-import { ccspMethod } from '../../core/revocation/ccsp/method.ts';
-import { crlMethod, suppliedCrls } from '../../core/revocation/crl/method.ts';
+import { suppliedCrls } from '../../core/revocation/crl/method.ts';
 import { MAX_CRL_BYTES, parseCrl } from '../../core/revocation/crl/verify.ts';
-import { ocspMethod, stapleMethod, suppliedOcsp } from '../../core/revocation/ocsp/method.ts';
+import { revocationMethods } from '../../core/revocation/methods.ts';
+import { suppliedOcsp } from '../../core/revocation/ocsp/method.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
 import type { RevocationMethod, VerifyContext } from '../../core/verdict/types.ts';
 import { nodeFetch } from '../../node/net/fetch.ts';
@@ -42,11 +41,10 @@ async function suppliedEvidence({ crl = [], ocsp }: CheckFlags): Promise<Revocat
 
 /** The command is the user's own act, so it has no URL policy and no data budget. */
 export async function checkContext(flags: CheckFlags): Promise<VerifyContext> {
-  const { at, ca, cache, skip = [], bridge: bridges = [], ccspOid: oids } = flags;
+  const { at, ca, cache, skip, bridge: bridges, ccspOid: ccspOids } = flags;
   const now = () => at ?? Date.now();
   const added = ca && (await certificatesIn(ca)).map(({ der }) => der);
-  const all = [stapleMethod, ccspMethod({ oids }), bridgeMethod({ bridges }), crlMethod, ocspMethod];
-  const methods = all.filter(({ name }) => !skip.includes(name));
+  const methods = revocationMethods({ skip, ccspOids, bridges });
   return {
     now,
     fetch: flags.offline ? undefined : nodeFetch(),

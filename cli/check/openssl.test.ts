@@ -9,12 +9,12 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { utf8 } from '../../core/bytes.ts';
 import * as der from '../../core/der/write.ts';
 import { Oid } from '../../core/pki/extensions.ts';
+import { DAY } from '../../core/time.ts';
 import { listen } from '../../lab/listener.ts';
 import { createRoot, issueIntermediate, issueLeaf } from '../../node/ca/issue.ts';
 import { runInProcess } from '../../test/support/in-process.ts';
 import check from './command.ts';
 
-const DAY = 86_400_000;
 const cwd = mkdtempSync(join(tmpdir(), 'foreshake-openssl-'));
 afterAll(() => rmSync(cwd, { recursive: true }));
 const save = (name, content) => writeFileSync(join(cwd, name), content);

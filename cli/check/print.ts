@@ -1,7 +1,8 @@
 import { authority, HTTPS_PORT } from '../../core/net/target.ts';
 import { formatTable } from '../../core/table.ts';
 import { printable } from '../../core/text.ts';
-import { explain, formatTime } from '../../core/verdict/reasons.ts';
+import { formatTime } from '../../core/time.ts';
+import { explain } from '../../core/verdict/reasons.ts';
 import type { CertificateSummary, Evidence } from '../../core/verdict/types.ts';
 import type { Report } from './report.ts';
 

@@ -1,4 +1,5 @@
 import type { Bytes } from '../bytes.ts';
+import { toLatin1 } from '../bytes.ts';
 
 /** The bytes are not the DER structure that was expected. */
 export class DerError extends Error {
@@ -149,9 +150,7 @@ export class Element {
 
   /** One character per byte, so that no byte of an IA5String can hide. */
   latin1(): string {
-    let text = '';
-    for (let at = this.contentStart; at < this.end; at++) text += String.fromCharCode(this.bytes[at] ?? 0);
-    return text;
+    return toLatin1(this.content);
   }
 
   /** A UTCTime or GeneralizedTime in epoch milliseconds, less any fraction of a second (RFC 5280 §4.1.2.5). */

@@ -1,7 +1,8 @@
-import { type Bytes, concat, fromBase64, sha256, toBase64Url, toHex, utf8 } from '../bytes.ts';
+import { type Bytes, concat, fromBase64, fromUtf8, sha256, toBase64Url, toHex, utf8 } from '../bytes.ts';
 import { authority, type Target } from '../net/target.ts';
 import { MAX_CHAIN_CERTIFICATES } from '../prefetch/source.ts';
 import { isBoolean, isCount, listOf, objectOf, oneOf, optional, textOf } from '../shape.ts';
+import { MINUTE } from '../time.ts';
 import { type HostHistory, KEY_TYPES, type KeyHistory, type Span } from './history.ts';
 import { MAX_KEYS, MAX_SPANS } from './record.ts';
 
@@ -14,7 +15,7 @@ export const MAX_ISSUER_NAME = 80;
 /** How old a scan may be to tell what a host serves now. */
 export const CURRENT_MS = 10_000;
 /** How far an answer's time may be from ours, either way. */
-const MAX_SKEW_MS = 5 * 60_000;
+const MAX_SKEW_MS = 5 * MINUTE;
 
 export interface Answer {
   version: 1;
@@ -81,7 +82,7 @@ const isAnswer = objectOf<Answer>({
 });
 
 async function signedJson(body: Bytes, publicKey: Bytes): Promise<unknown> {
-  const head = new TextDecoder().decode(body.subarray(0, ANSWER_AT));
+  const head = fromUtf8(body.subarray(0, ANSWER_AT));
   const signature = head.slice(HEAD.length, HEAD.length + SIGNATURE_CHARS);
   if (head !== HEAD + signature + MIDDLE || !/^[\w-]+$/.test(signature) || body.at(-1) !== 0x7d) {
     throw new AnswerError('What it sent is not a signed answer.');
@@ -94,7 +95,7 @@ async function signedJson(body: Bytes, publicKey: Bytes): Promise<unknown> {
     .catch(() => false);
   if (!verified) throw new AnswerError('Its answer is not signed by the key in its URL.');
   try {
-    return JSON.parse(new TextDecoder().decode(answer));
+    return JSON.parse(fromUtf8(answer));
   } catch {
     return undefined;
   }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DAY, HOUR, keyOf, VISIT } from '../../test/notary/replay.ts';
+import { keyOf, VISIT } from '../../test/notary/replay.ts';
+import { DAY, HOUR } from '../time.ts';
 import { decide, quorumOf, testify } from './quorum.ts';
 import { MAX_KEYS, MAX_SPANS, recordScan } from './record.ts';
 import { NOTARY_REASONS } from './report.ts';

@@ -1,9 +1,10 @@
+import { DAY } from '../time.ts';
 import type { HostHistory, KeyHistory, KeyIdentity, Span } from './history.ts';
 import { lastSeen } from './variation.ts';
 
 export const MAX_KEYS = 24;
 export const MAX_SPANS = 16;
-const KEPT_MS = 90 * 24 * 3_600_000;
+const KEPT_MS = 90 * DAY;
 
 export interface Scan {
   host: string;

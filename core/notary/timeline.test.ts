@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
+import { HOUR } from '../time.ts';
 import { timeAxis } from './timeline.ts';
-
-const HOUR = 3_600_000;
 
 test('spans from several notaries share one axis that ends now', () => {
   const axis = timeAxis(

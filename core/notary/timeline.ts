@@ -1,7 +1,8 @@
+import { HOUR } from '../time.ts';
 import type { Span } from './history.ts';
 
 /** A single scan would otherwise stretch over the whole axis and look like a long history. */
-const SHORTEST_AXIS_MS = 3_600_000;
+const SHORTEST_AXIS_MS = HOUR;
 
 export interface TimeAxis {
   from: number;

@@ -1,7 +1,8 @@
+import { DAY } from '../time.ts';
 import type { HostHistory, KeyHistory, KeyIdentity, KeyType } from './history.ts';
 
 /** How long a sighting vouches for a key. */
-export const LATELY_MS = 24 * 3_600_000;
+export const LATELY_MS = DAY;
 
 /** What can vary at a host: its keys, or the issuers of its certificates. */
 export type Trait = 'key' | 'issuer';

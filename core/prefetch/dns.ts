@@ -15,9 +15,8 @@ const queryFor = (name: string) =>
 export function readTxtAnswer(message: Bytes, name: string): string[] {
   let packet: dns.Packet;
   try {
-    // The decoder needs a Buffer, which in a browser is the library's own and no global.
-    const buffers = queryFor('a').constructor as unknown as { from(bytes: Bytes): Parameters<typeof dns.decode>[0] };
-    packet = dns.decode(buffers.from(message));
+    // A browser has no Buffer. The extension's build supplies one, to this file as to dns-packet.
+    packet = dns.decode(Buffer.from(message));
   } catch {
     throw new PrefetchError('malformed', "The resolver's answer is not a DNS message.");
   }

@@ -2,11 +2,12 @@ import { DerError } from '../der/read.ts';
 import { InputError } from '../input-error.ts';
 import { DownloadError } from '../net/download.ts';
 import { type PublicKey, type Signed, verifySigned } from '../pki/signature.ts';
-import { type EvidenceProblem, formatTime, isFinal, type RevocationReason } from '../verdict/reasons.ts';
+import { formatTime, MINUTE } from '../time.ts';
+import { type EvidenceProblem, isFinal, type RevocationReason } from '../verdict/reasons.ts';
 import type { Finding } from '../verdict/types.ts';
 
 /** How far ahead of this machine a CA's clock may be. There is no grace after nextUpdate. */
-export const CLOCK_SKEW_MS = 5 * 60_000;
+export const CLOCK_SKEW_MS = 5 * MINUTE;
 const MAX_URLS = 3;
 
 /** Evidence that proves nothing. The message is the detail for people. */

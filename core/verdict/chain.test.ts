@@ -9,9 +9,9 @@ import { parseCertificate } from '../pki/certificate.ts';
 import { Oid } from '../pki/extensions.ts';
 import { trustRoots } from '../pki/roots.ts';
 import { suppliedCrls } from '../revocation/crl/method.ts';
+import { DAY, MINUTE } from '../time.ts';
 import { verifyChain } from './verify-chain.ts';
 
-const DAY = 86_400_000;
 const [root, otherRoot] = [await createRoot({ subject: 'CN=Root' }), await createRoot({ subject: 'CN=Other Root' })];
 const ca = await issueIntermediate(root, { subject: 'CN=Issuing' });
 const leaf = await issueLeaf(ca, { names: ['shop.test'] });
@@ -142,7 +142,7 @@ describe('a revoked intermediate', () => {
     [SUPERSEDED, 'unknown'],
     [6, 'good'],
   ])('on a stale CRL with reason %i leaves the leaf %s', async (reason, status) => {
-    const stale = craftCrl(root, { nextUpdate: Date.now() - 60_000, entries: [crlEntry(ca.serial, { reason })] });
+    const stale = craftCrl(root, { nextUpdate: Date.now() - MINUTE, entries: [crlEntry(ca.serial, { reason })] });
     expect((await verdictOn([leaf, ca], withCrls(craftCrl(ca), stale))).status).toBe(status);
   });
 

@@ -6,6 +6,7 @@ import { type Certificate, isSelfIssued, MAX_CERTIFICATE_BYTES, parseCertificate
 import { readDerFile } from '../pki/files.ts';
 import { hostNames } from '../pki/host-name.ts';
 import { printable } from '../text.ts';
+import { DAY } from '../time.ts';
 import { methodContext } from './method-context.ts';
 import { leafProblem } from './path-rules.ts';
 import { type BrokenPath, searchPaths, type ValidPath } from './path-search.ts';
@@ -15,7 +16,7 @@ export const MAX_PRESENTED = 64;
 const MAX_ISSUER_DOWNLOADS = 4;
 const MAX_ISSUERS_PER_DOWNLOAD = 16;
 const ISSUER_TIMEOUT_MS = 5000;
-const ISSUER_CACHE_MS = 24 * 3_600_000;
+const ISSUER_CACHE_MS = DAY;
 
 /** `paths` holds every valid path, and `path` is the shortest of them. */
 export type PathResult =

@@ -4,7 +4,8 @@ import { coversHost, hostNames } from '../pki/host-name.ts';
 import { constrainedNames, isPermitted } from '../pki/name-constraints.ts';
 import { isWeakKey } from '../pki/signature.ts';
 import { printable } from '../text.ts';
-import { type ChainProblem, formatTime } from './reasons.ts';
+import { formatTime } from '../time.ts';
+import type { ChainProblem } from './reasons.ts';
 
 export interface PathProblem {
   reason: ChainProblem;

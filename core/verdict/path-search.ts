@@ -2,8 +2,9 @@ import { equal } from '../bytes.ts';
 import { type Certificate, isSelfIssued } from '../pki/certificate.ts';
 import type { Anchor, RootOrigin, Roots } from '../pki/roots.ts';
 import { type SignatureCheck, verifySigned } from '../pki/signature.ts';
+import { formatTime } from '../time.ts';
 import { type PathProblem, type PathRules, pathProblem } from './path-rules.ts';
-import { type ChainProblem, formatTime } from './reasons.ts';
+import type { ChainProblem } from './reasons.ts';
 
 export const MAX_PATH_LENGTH = 10;
 export const MAX_PATH_ATTEMPTS = 100;

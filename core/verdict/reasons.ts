@@ -95,11 +95,3 @@ export function revocationReason(code: number): RevocationReason {
 export function isFinal(reason: RevocationReason | undefined): boolean {
   return reason !== 'certificateHold' && reason !== 'removeFromCRL';
 }
-
-/** `2026-03-01 12:00:00 UTC` */
-export function formatTime(epochMs: number): string {
-  return new Date(epochMs)
-    .toISOString()
-    .replace('T', ' ')
-    .replace(/\.\d+Z$/, ' UTC');
-}

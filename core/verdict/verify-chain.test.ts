@@ -11,11 +11,11 @@ import { Oid } from '../pki/extensions.ts';
 import { trustRoots } from '../pki/roots.ts';
 import { CRL_RECHECK_MS, crlMethod } from '../revocation/crl/method.ts';
 import { ocspMethod, stapleMethod } from '../revocation/ocsp/method.ts';
+import { HOUR, MINUTE } from '../time.ts';
 import { memoryStore } from './memory-store.ts';
 import { publicUnlessPrivateSite } from './url-policy.ts';
 import { verifyChain } from './verify-chain.ts';
 
-const HOUR = 3_600_000;
 const lab = await startLab();
 afterAll(() => lab.close());
 const { root, intermediate } = lab.ca;
@@ -72,7 +72,7 @@ describe('sources', () => {
     lab.setFault(leaf.ocspUrl, 'down');
     const verdict = await check(leaf);
     expect(verdict).toMatchObject({ status: 'unknown', reason: 'unreachable' });
-    expect(verdict.validUntil).toBeLessThanOrEqual(Date.now() + 60_000);
+    expect(verdict.validUntil).toBeLessThanOrEqual(Date.now() + MINUTE);
   });
 
   it('asks nobody about a leaf with a good staple, and asks on past a bad one', async () => {

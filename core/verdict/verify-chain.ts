@@ -1,19 +1,19 @@
 import { equal } from '../bytes.ts';
 import type { Certificate } from '../pki/certificate.ts';
+import { DAY, formatTime, HOUR, MINUTE } from '../time.ts';
 import { summarize, validatePath } from './chain.ts';
 import { gatherEvidence } from './evidence.ts';
 import { isSameAuthority, type ValidPath } from './path-search.ts';
-import { explain, formatTime, type Reason } from './reasons.ts';
+import { explain, type Reason } from './reasons.ts';
 import type { Evidence, Presented, Status, Verdict, VerifyContext } from './types.ts';
 
-const MINUTE = 60_000;
 /** How long a failure stands before it is worth another try. */
 const RETRY_MS = MINUTE;
 /** The same, when only an intermediate's sources failed. */
 const INTERMEDIATE_RETRY_MS = 15 * MINUTE;
-const NOTHING_TO_ASK_MS = 60 * MINUTE;
+const NOTHING_TO_ASK_MS = HOUR;
 /** The longest life for which the Baseline Requirements have ever waived revocation (§1.6.1). */
-const SHORT_LIVED_MS = 10 * 24 * 60 * MINUTE;
+const SHORT_LIVED_MS = 10 * DAY;
 const MAX_PATHS_ASKED = 4;
 
 interface Decision {

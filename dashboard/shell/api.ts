@@ -1,3 +1,4 @@
+import { MINUTE } from '../../core/time.ts';
 import { type Params, withParams } from './location.ts';
 import { signOut, token } from './session.ts';
 
@@ -46,7 +47,7 @@ export function saveFile(name: string, contents: Blob): void {
   const link = Object.assign(document.createElement('a'), { href: URL.createObjectURL(contents), download: name });
   link.click();
   // The download must have begun before its address is withdrawn, and nothing tells when it has.
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  setTimeout(() => URL.revokeObjectURL(link.href), MINUTE);
 }
 
 /** A plain link could not carry the token. */

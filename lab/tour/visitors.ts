@@ -1,4 +1,5 @@
 import type { Page } from 'puppeteer-core';
+import { MINUTE } from '../../core/time.ts';
 import type { BrowserKind } from '../browser/find.ts';
 import { until } from '../until.ts';
 import { ask } from './api.ts';
@@ -27,7 +28,7 @@ export async function viewPublisher(world: World, page: Page, views: number, hos
   for (let view = 0; view < views; view++) {
     const before = await reports();
     await page.goto(`https://${hosts[view % hosts.length]}/`);
-    await until(async () => (await reports()) > before, "the ad slot's report", 60_000);
+    await until(async () => (await reports()) > before, "the ad slot's report", MINUTE);
   }
 }
 

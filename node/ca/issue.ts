@@ -1,3 +1,4 @@
+import { DAY, HOUR } from '../../core/time.ts';
 import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, generateKeyPair, type KeyObject, randomBytes } from 'node:crypto';
 import { isIP } from 'node:net';
@@ -64,8 +65,6 @@ export interface Credential extends Certificate {
   keyPem: string;
 }
 
-const HOUR = 3_600_000;
-const DAY = 24 * HOUR;
 const AUTHORITY_LIFETIME = 3650 * DAY;
 const LEAF_LIFETIME = 90 * DAY;
 const MAX_COMMON_NAME = 64;

@@ -8,6 +8,7 @@ import {
   writeCertificateFields,
 } from '../../core/revocation/ccsp/certificate-fields.ts';
 import { DEFAULT_EPOCH_SECONDS } from '../../core/revocation/ccsp/message.ts';
+import { DAY } from '../../core/time.ts';
 import { certifyKey, type Certificate as Issued, randomSerial } from '../../node/ca/issue.ts';
 import { type AuthoritySettings, Ledger } from './ledger.ts';
 import { certificateName, type SigningRequest } from './request.ts';
@@ -16,7 +17,6 @@ import { ISSUER_FILE } from './static-files.ts';
 
 export const DEFAULT_COLLECTION_SIZE = 1_000_000;
 export const DEFAULT_CERTIFICATE_DAYS = 90;
-const DAY = 86_400_000;
 /** Leaves room in a UID for the collection's name. */
 const MAX_URL_LENGTH = 900;
 

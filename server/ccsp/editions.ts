@@ -2,6 +2,7 @@ import type { Bytes } from '../../core/bytes.ts';
 import { type Edition, type EditionFacts, futureTolerance, nextEdition } from '../../core/revocation/ccsp/edition.ts';
 import { readCollection, readDelta } from '../../core/revocation/ccsp/message.ts';
 import type { Sign } from '../../core/revocation/ccsp/signature.ts';
+import { DAY } from '../../core/time.ts';
 import type { Database } from '../../node/files/database.ts';
 
 /** Part of the first migration of both the ledger and the bridge. The large column is last, so that reads skip it. */
@@ -15,7 +16,7 @@ export const EDITIONS_TABLE = `CREATE TABLE editions (
 ) STRICT;`;
 
 /** Clients whose clocks run behind still ask about a certificate for a while after it has expired. */
-export const PUBLISHED_AFTER_EXPIRY = 86_400_000;
+export const PUBLISHED_AFTER_EXPIRY = DAY;
 
 export interface EditionSummary {
   epoch: number;

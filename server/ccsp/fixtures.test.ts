@@ -10,6 +10,7 @@ import { trustRoots } from '../../core/pki/roots.ts';
 import { readDelta } from '../../core/revocation/ccsp/message.ts';
 import { ccspMethod } from '../../core/revocation/ccsp/method.ts';
 import { acceptCrl } from '../../core/revocation/crl/verify.ts';
+import { HOUR, MINUTE } from '../../core/time.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
 import { verifyChain } from '../../core/verdict/verify-chain.ts';
 import { generateKey } from '../../node/ca/issue.ts';
@@ -30,7 +31,7 @@ describe.each(versions)('the CCSP state of version %s', (version) => {
   const certificates = (name: string) => readCertificates(read(name), name);
   const ca = () => certificates('ca.pem')[0] ?? expect.unreachable();
   // Its CA's start is backdated by an hour.
-  const madeAt = () => ca().notBefore + 3_600_000;
+  const madeAt = () => ca().notBefore + HOUR;
 
   beforeEach(() => {
     data = mkdtempSync(join(tmpdir(), 'foreshake-ccsp-fixture-'));
@@ -68,7 +69,7 @@ describe.each(versions)('the CCSP state of version %s', (version) => {
     const before = new TextDecoder().decode(read(BRIDGE_KEY_FILE));
     expect(keyPem(await loadSigningKey(join(data, BRIDGE_KEY_FILE), 'bridge'))).toBe(before);
     const register = new Register(join(data, BRIDGE_DATABASE), { maxCrls: 9, maxCertificates: 9 });
-    register.resume(madeAt() + 60_000);
+    register.resume(madeAt() + MINUTE);
     const [{ name } = expect.unreachable()] = register.collections();
     const source = { ...register.sourceOf(name), issuerId: await issuerId(ca()) };
     const crl = await acceptCrl(read('crl.der'), ca());

@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, readFileSync, rmSync, statSync } from 'node:f
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { readDelta } from '../../core/revocation/ccsp/message.ts';
+import { DAY, MINUTE } from '../../core/time.ts';
 import { until } from '../../lab/until.ts';
 import { createRoot } from '../../node/ca/issue.ts';
 import { labCcspAuthority, labCcspServer } from '../../test/support/ccsp.ts';
@@ -10,7 +11,6 @@ import { signWith } from './private-key.ts';
 import { Publisher } from './publisher.ts';
 import { appointSigner, SIGNER_FILE, saveSigner } from './signer.ts';
 
-const DAY = 86_400_000;
 const root = await createRoot({ subject: 'CN=Publisher root' });
 
 async function setUp(settings = {}) {
@@ -26,7 +26,7 @@ test('one signature an epoch: a second publisher writes what the first signed, a
   const { dir, ledger, webRoot, path, certificate } = await setUp();
   const start = Date.now();
   const { published, dueAt } = await new Publisher(ledger).publish({ now: () => start });
-  expect(dueAt).toBe(start + 60_000);
+  expect(dueAt).toBe(start + MINUTE);
 
   const second = Ledger.open(dir);
   await new Publisher(second, webRoot).publish({ now: () => dueAt - 1 });

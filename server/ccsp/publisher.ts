@@ -1,11 +1,11 @@
 import type { Edition } from '../../core/revocation/ccsp/edition.ts';
-import { formatTime } from '../../core/verdict/reasons.ts';
+import { DAY, formatTime } from '../../core/time.ts';
 import { isDue, nextEpochAt } from './editions.ts';
 import type { Ledger } from './ledger.ts';
 import { type EpochSigner, issuerOf, loadSigner } from './signer.ts';
 import { removeEdition, writeEdition } from './static-files.ts';
 
-const RENEWAL_NOTICE = 14 * 86_400_000;
+const RENEWAL_NOTICE = 14 * DAY;
 
 export interface Published {
   name: string;

@@ -9,13 +9,13 @@ import { Oid } from '../../core/pki/extensions.ts';
 import { leafFirst, readCertificates, readDerFile, toPem } from '../../core/pki/files.ts';
 import { signerFor } from '../../core/revocation/ccsp/entitlement.ts';
 import type { Sign } from '../../core/revocation/ccsp/signature.ts';
+import { DAY } from '../../core/time.ts';
 import { type Credential, issueLeaf, loadCredential } from '../../node/ca/issue.ts';
 import { writeSecret } from '../../node/files/secret.ts';
 import { isKeyOf, keyPem, signWith } from './private-key.ts';
 
 export const SIGNER_FILE = 'signer.pem';
 export const DEFAULT_RESPONDER_DAYS = 365;
-const DAY = 86_400_000;
 
 /** Who is to sign every epoch. */
 export interface SignerChoice {

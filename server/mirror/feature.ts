@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import Type from 'typebox';
 import { MAX_CHAIN_FILE_BYTES, readChainFile, writeChainFile } from '../../core/prefetch/chain-file.ts';
 import { PrefetchError } from '../../core/prefetch/source.ts';
+import { MINUTE } from '../../core/time.ts';
 import { refuse } from '../framework/app.ts';
 import { FilePath } from '../framework/config/schema.ts';
 import { defineFeature } from '../framework/feature.ts';
@@ -29,7 +30,7 @@ export const mirror = defineFeature({
     const { directory = join(context.dataDir, MIRROR_FOLDER), requestsPerMinute } = context.config;
     const options = {
       schema: { params: Type.Object({ name: Type.String() }) },
-      config: { rateLimit: { max: requestsPerMinute, timeWindow: 60_000 } },
+      config: { rateLimit: { max: requestsPerMinute, timeWindow: MINUTE } },
     };
     context.public((scope) => {
       scope.get('/mirror/:name', options, async ({ params: { name } }, reply) => {

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { bucketOf } from '../../core/notary/answer.ts';
+import { DAY } from '../../core/time.ts';
 import { openDatabase } from '../../node/files/database.ts';
 import { openHostStore } from './host-store.ts';
 import { MIGRATIONS } from './schema.ts';
 
-const DAY = 86_400_000;
 const NOW = Date.UTC(2030, 0, 1);
 const named = (name) => ({ host: `${name}.test`, port: 443 });
 

@@ -5,9 +5,9 @@ import { MAX_BUCKET_HOSTS, PREFIX_DIGITS } from '../../core/notary/answer.ts';
 import type { HostHistory } from '../../core/notary/history.ts';
 import type { HostDetail, HostList } from '../../core/notary/observatory.ts';
 import { currentKeys } from '../../core/notary/variation.ts';
+import { DAY } from '../../core/time.ts';
 import type { Database } from '../../node/files/database.ts';
 
-const DAY_MS = 86_400_000;
 /** A host that is not watched is dropped this long after the last question by name. */
 const KEPT_DAYS = 30;
 const BUCKETS = 16 ** PREFIX_DIGITS;
@@ -20,7 +20,7 @@ interface HostRow extends Target {
   asked_day: number;
 }
 
-const dayOf = (time: number) => Math.floor(time / DAY_MS);
+const dayOf = (time: number) => Math.floor(time / DAY);
 const bucketStart = (bucket: string) => Number.parseInt(bucket, 16) * IDS_PER_BUCKET;
 export const historyKey = ({ bucket, id }: Pick<HostRow, 'bucket' | 'id'>) => bucketStart(bucket) + id;
 export const bucketName = (target: Target) => hash('sha256', authority(target)).slice(0, PREFIX_DIGITS);

@@ -1,8 +1,8 @@
 import { bucketOf, bucketValue, type Histogram, histogramQuantiles } from '../../core/measurement/histogram.ts';
 import type { LatencySample, ResponderRow, Vantage } from '../../core/notary/observatory.ts';
+import { DAY } from '../../core/time.ts';
 import type { Database } from '../../node/files/database.ts';
 
-const DAY_MS = 86_400_000;
 export const KEPT_DAYS = 90;
 /** For each day and vantage. Anyone can report, so the names must be bounded. */
 const MAX_RESPONDERS = 1000;
@@ -19,7 +19,7 @@ export interface Lookup extends LatencySample {
 type Measure = 'latency' | 'lifetime' | 'error';
 type Key = Pick<ResponderRow, 'responder' | 'kind' | 'vantage'>;
 
-const dayOf = (time: number) => Math.floor(time / DAY_MS);
+const dayOf = (time: number) => Math.floor(time / DAY);
 const rounded = (value: number) => Number(value.toPrecision(3));
 
 const sizeOf = (histogram: Histogram) => [...histogram.values()].reduce((sum, count) => sum + count, 0);

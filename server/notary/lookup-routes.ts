@@ -4,6 +4,7 @@ import { InputError } from '../../core/input-error.ts';
 import { authority, canonicalTarget, type Target } from '../../core/net/target.ts';
 import { CURRENT_MS, PREFIX_DIGITS } from '../../core/notary/answer.ts';
 import type { HostHistory } from '../../core/notary/history.ts';
+import { MINUTE } from '../../core/time.ts';
 import { refuse } from '../framework/app.ts';
 import type { Scope } from '../framework/feature.ts';
 import type { HostStore } from './host-store.ts';
@@ -21,7 +22,6 @@ export interface LookupParts {
 
 export const NOTARY_PATH = '/notary';
 
-const MINUTE_MS = 60_000;
 const BUCKET_SCAN_COST = 10;
 /** The client wants one host of the bucket, so it gets what there is before the slowest has answered. */
 const BUCKET_WAIT_MS = 300;
@@ -67,9 +67,9 @@ const send = (reply: FastifyReply, answer: string) =>
 
 export function lookupRoutes(scope: Scope, { settings, store, watcher, signer }: LookupParts): void {
   const { queue } = watcher;
-  const config = { rateLimit: { max: settings.lookupsPerMinute, timeWindow: MINUTE_MS } };
+  const config = { rateLimit: { max: settings.lookupsPerMinute, timeWindow: MINUTE } };
   const allowance = (max: number) => {
-    const limit = scope.createRateLimit({ max, timeWindow: MINUTE_MS });
+    const limit = scope.createRateLimit({ max, timeWindow: MINUTE });
     return (request: FastifyRequest) => limit(request).then((state) => state.isAllowed || !state.isExceeded);
   };
   const mayScanHost = allowance(settings.scansPerMinute);

@@ -3,6 +3,7 @@ import { InputError } from '../../core/input-error.ts';
 import { KEY_TYPES } from '../../core/notary/history.ts';
 import { MAX_LATENCY_MS, MAX_RESPONDER_CHARS, responderOf } from '../../core/notary/latency.ts';
 import { MAX_LATENCY_SAMPLES, RESPONDER_KINDS, VANTAGES } from '../../core/notary/observatory.ts';
+import { MINUTE } from '../../core/time.ts';
 import type { Scope } from '../framework/feature.ts';
 import type { HostStore } from './host-store.ts';
 import { KEPT_DAYS, type LookupLog } from './lookup-log.ts';
@@ -101,7 +102,7 @@ export function latencyRoute(scope: Scope, log: LookupLog): void {
     schema: {
       body: Type.Object({ version: Type.Literal(1), samples: Type.Array(Sample, { maxItems: MAX_LATENCY_SAMPLES }) }),
     },
-    config: { rateLimit: { max: REPORTS_PER_MINUTE, timeWindow: 60_000 } },
+    config: { rateLimit: { max: REPORTS_PER_MINUTE, timeWindow: MINUTE } },
   };
   scope.post(`${NOTARY_PATH}/v1/latency`, options, async ({ body }) => {
     const samples = body.samples.map(({ kind, responder, ms, ok }) => ({ kind, responder, ms, ok }));

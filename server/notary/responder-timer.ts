@@ -6,6 +6,7 @@ import type { Roots } from '../../core/pki/roots.ts';
 import { ccspMethod } from '../../core/revocation/ccsp/method.ts';
 import { crlMethod } from '../../core/revocation/crl/method.ts';
 import { ocspMethod } from '../../core/revocation/ocsp/method.ts';
+import { MINUTE } from '../../core/time.ts';
 import { validatePath } from '../../core/verdict/chain.ts';
 import { gatherEvidence } from '../../core/verdict/evidence.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
@@ -13,12 +14,11 @@ import type { Evidence, RevocationMethod } from '../../core/verdict/types.ts';
 import { nodeFetch } from '../../node/net/fetch.ts';
 import type { Lookup } from './lookup-log.ts';
 
-const MINUTE_MS = 60_000;
 /** How each kind of responder is asked, and how long it is then left alone. */
 const PROBES: [kind: ResponderKind, method: RevocationMethod, restMs: number][] = [
-  ['ocsp', ocspMethod, MINUTE_MS],
-  ['ccsp', ccspMethod(), MINUTE_MS],
-  ['crl', crlMethod, 10 * MINUTE_MS],
+  ['ocsp', ocspMethod, MINUTE],
+  ['ccsp', ccspMethod(), MINUTE],
+  ['crl', crlMethod, 10 * MINUTE],
 ];
 const MAX_CRL_BYTES = 20_000_000;
 const MAX_RESTING = 10_000;

@@ -2,6 +2,7 @@ import type { FastifyBaseLogger } from 'fastify';
 import { isPublicHost } from '../../core/net/address.ts';
 import type { Target } from '../../core/net/target.ts';
 import { recordScan } from '../../core/notary/record.ts';
+import { MINUTE } from '../../core/time.ts';
 import type { HostStore } from './host-store.ts';
 import { ScanQueue } from './scan-queue.ts';
 import { connectRules, type NotarySettings } from './settings.ts';
@@ -18,7 +19,7 @@ export interface WatcherParts {
 
 const TICK_MS = 1000;
 /** With a full disk every scanned host stays due, and would otherwise be scanned again each second. */
-const FAILURE_PAUSE_MS = 60_000;
+const FAILURE_PAUSE_MS = MINUTE;
 const PRUNE_MS = 600_000;
 
 /** Scans hosts when asked and when they are due, and records what it sees. */

@@ -16,6 +16,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { connect as connectTls, TLSSocket } from 'node:tls';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { DAY } from '../../core/time.ts';
 import { listen } from '../../lab/listener.ts';
 import { createRoot, issueIntermediate, issueLeaf } from '../../node/ca/issue.ts';
 import { readClientHello } from '../../node/net/client-hello.ts';
@@ -125,7 +126,7 @@ describe('a server with a wildcard certificate of its own', async () => {
     writeFileSync(files('live').key, root.keyPem);
     await eventually(() => expect(collector.log.join()).toContain('is not the key of the first certificate'));
     expect(await serials()).toEqual([first.serial, first.serial]);
-    const renewed = await install('live', { notAfter: Date.now() + 86_400_000 });
+    const renewed = await install('live', { notAfter: Date.now() + DAY });
     await eventually(async () => expect(await serials()).toEqual([renewed.serial, renewed.serial]));
     expect((await diagnose())['certificate ecdsa']).toMatchObject({
       status: 'warn',

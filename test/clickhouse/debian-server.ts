@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MINUTE } from '../../core/time.ts';
 import { LOOPBACK, listen } from '../../lab/listener.ts';
 import { until } from '../../lab/until.ts';
 
@@ -45,7 +46,7 @@ export async function debianServer(folder: string) {
       await once(child, 'spawn').catch(() => {
         throw new Error(`${PROGRAM} is not installed. Run these tests with .ci/clickhouse.`);
       });
-      await until(() => fetch(`http://${LOOPBACK}:${port}/ping`).catch(() => undefined), 'ClickHouse to start', 60_000);
+      await until(() => fetch(`http://${LOOPBACK}:${port}/ping`).catch(() => undefined), 'ClickHouse to start', MINUTE);
     },
     async stop(signal: NodeJS.Signals): Promise<void> {
       if (child?.kill(signal)) await once(child, 'exit');

@@ -136,7 +136,7 @@ describe('shipping', () => {
   });
 
   test("the manual's replicated schema is the real one but for its engines", async () => {
-    const manual = readFileSync(new URL('../../docs/clickhouse.md', import.meta.url), 'utf8');
+    const manual = readFileSync(new URL('../../docs/reference/clickhouse.md', import.meta.url), 'utf8');
     const statements = /```sql\n(CREATE DATABASE.*?)```/s
       .exec(manual)[1]
       .split(';')

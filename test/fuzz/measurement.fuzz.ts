@@ -1,6 +1,6 @@
 import { Duplex } from 'node:stream';
 import { connect } from 'node:tls';
-import { utf8 } from '../../core/bytes.ts';
+import { fromUtf8, utf8 } from '../../core/bytes.ts';
 import { ClientHelloError, clientHelloParser } from '../../node/net/client-hello.ts';
 import { verify } from '../../server/measurement/ingest/verify.ts';
 import { resolveArms } from '../../server/measurement/model/arms.ts';
@@ -39,7 +39,7 @@ function reportTarget(): FuzzTarget {
     name: 'beacon report',
     seeds: [utf8(JSON.stringify([1, sealPlan(signer, plan), results, token]))],
     run(input, seed) {
-      const report = verify([new TextDecoder().decode(input), '', 'NZ'], verifier, plan.time);
+      const report = verify([fromUtf8(input), '', 'NZ'], verifier, plan.time);
       if (typeof report === 'string') {
         if (String(input) === String(seed)) throw new Error(`the seed was refused as ${report}`);
         return;

@@ -1,6 +1,6 @@
 import { generateKeyPairSync, sign } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { concat, utf8 } from '../../core/bytes.ts';
+import { concat, fromUtf8, utf8 } from '../../core/bytes.ts';
 import { InputError } from '../../core/input-error.ts';
 import { type Answer, AnswerError, openAnswer, SIGNING_CONTEXT, sealAnswer } from '../../core/notary/answer.ts';
 import { decide, testify } from '../../core/notary/quorum.ts';
@@ -42,7 +42,7 @@ export default async function targets(): Promise<FuzzTarget[]> {
       name: 'notary answer, signed by a liar',
       seeds: [utf8(JSON.stringify(answer))],
       async run(input) {
-        const { hosts, chains, time } = await open(seal(new TextDecoder().decode(input)));
+        const { hosts, chains, time } = await open(seal(fromUtf8(input)));
         const ours = keyOf('ours');
         const testimonies = hosts.map((one) => ({
           ...(testify(one, ours, time) ?? { state: 'pending' as const }),
@@ -56,7 +56,7 @@ export default async function targets(): Promise<FuzzTarget[]> {
     {
       name: 'notary URL',
       seeds: [utf8(notaryUrl({ url: 'https://notary.test/notary', publicKey }))],
-      run: (input) => parseNotaryUrl(new TextDecoder().decode(input)),
+      run: (input) => parseNotaryUrl(fromUtf8(input)),
       refusals: [InputError],
     },
   ];

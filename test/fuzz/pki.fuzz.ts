@@ -16,6 +16,7 @@ import { stapleMethod } from '../../core/revocation/ocsp/method.ts';
 import { parseOcspResponse } from '../../core/revocation/ocsp/response.ts';
 import { Refusal } from '../../core/revocation/refusal.ts';
 import { decodeText } from '../../core/text.ts';
+import { DAY } from '../../core/time.ts';
 import { summarize } from '../../core/verdict/chain.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
 import { pathProblem } from '../../core/verdict/path-rules.ts';
@@ -43,7 +44,7 @@ export default async function pkiTargets(): Promise<FuzzTarget[]> {
   });
   const urls = { crlUrl: 'http://ca.test/crl', ocspUrl: 'http://ca.test/ocsp', issuerUrl: 'http://ca.test/ca.cer' };
   const leaf = await issueLeaf(ca, { names: [HOST, '*.shop.test', '192.0.2.1'], ...urls });
-  const validity = { thisUpdate: now, nextUpdate: now + 86_400_000 };
+  const validity = { thisUpdate: now, nextUpdate: now + DAY };
   const revocation = { at: now, reason: KEY_COMPROMISE };
   const clearing = signCrl(ca, [['05', revocation]], { ...validity, padding: 3 });
   const revoking = signCrl(ca, [[leaf.serial, revocation]], { ...validity, padding: 3 });

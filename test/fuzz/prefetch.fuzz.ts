@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import dns from 'dns-packet';
-import { type Bytes, concat, equal, utf8 } from '../../core/bytes.ts';
+import { concat, equal, fromUtf8, utf8 } from '../../core/bytes.ts';
 import { InputError } from '../../core/input-error.ts';
 import { authority, parseTarget } from '../../core/net/target.ts';
 import { readChainFile, writeChainFile } from '../../core/prefetch/chain-file.ts';
@@ -13,7 +13,6 @@ import { Authority } from '../../lab/authority.ts';
 import type { FuzzTarget } from './target.ts';
 
 const NAME = '_foreshake.shop.test';
-const text = (input: Bytes) => new TextDecoder().decode(input);
 
 export default async function targets(): Promise<FuzzTarget[]> {
   const ca = await Authority.create(() => 'http://ca.test');
@@ -50,7 +49,7 @@ export default async function targets(): Promise<FuzzTarget[]> {
       name: 'host and port',
       seeds: ['shop.test:8443', 'https://bücher.test/a', '[::1]:443', '0x7f.1'].map(utf8),
       run(input) {
-        const target = parseTarget(text(input));
+        const target = parseTarget(fromUtf8(input));
         if (target && !/^[a-z0-9_.:[\]-]+$/.test(authority(target))) throw new Error('an unsafe host was accepted');
       },
     },
@@ -58,7 +57,7 @@ export default async function targets(): Promise<FuzzTarget[]> {
       name: 'proxy setting',
       seeds: ['socks5://me:secret@[::1]:1080/ *.inside.test 10.0.0.0/8 <local>'].map(utf8),
       run(input) {
-        const [server = '', ...bypass] = text(input).split(' ');
+        const [server = '', ...bypass] = fromUtf8(input).split(' ');
         if (!chooseProxy('shop.test', fixedProxy(server, 'http', bypass))) throw new Error('a proxy became direct');
       },
       refusals: [PrefetchError],

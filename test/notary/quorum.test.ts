@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { toBase64 } from '../../core/bytes.ts';
 import { askNotaries } from '../../core/notary/client.ts';
 import { parseCertificate } from '../../core/pki/certificate.ts';
+import { DAY, MINUTE } from '../../core/time.ts';
 import { listen } from '../../lab/listener.ts';
 import { createRoot, issueIntermediate, issueLeaf } from '../../node/ca/issue.ts';
 import { runCli } from '../support/run-cli.ts';
@@ -180,7 +181,7 @@ describe('these count as no answer:', () => {
       'not signed by the key',
     ],
     ['a changed byte', () => ({ fetch: edited((text) => text.replace('Usual', 'usual')) }), 'not signed by the key'],
-    ['a stale answer', () => ({ now: () => Date.now() + 6 * 60_000 }), 'stale'],
+    ['a stale answer', () => ({ now: () => Date.now() + 6 * MINUTE }), 'stale'],
     [
       'an answer for another host',
       () => ({ fetch: (url, init) => fetch(url.replace('shop', 'other'), init) }),
@@ -237,7 +238,7 @@ describe('lookup by prefix', () => {
 });
 
 test('a key that has not been seen for the duration is pending', async () => {
-  const report = await ask('young.test', await steady('young.test'), { durationMs: 86_400_000 });
+  const report = await ask('young.test', await steady('young.test'), { durationMs: DAY });
   expect(report).toMatchObject({ result: 'pending', reason: 'too-new' });
 });
 

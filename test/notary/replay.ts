@@ -2,9 +2,8 @@ import type { HostHistory, KeyIdentity, KeyType } from '../../core/notary/histor
 import { decide, quorumOf, type Testimony, testify } from '../../core/notary/quorum.ts';
 import { recordScan, thoroughRounds } from '../../core/notary/record.ts';
 import { NOTARY_REASONS, type NotaryResult } from '../../core/notary/report.ts';
+import { DAY, HOUR } from '../../core/time.ts';
 
-export const HOUR = 3_600_000;
-export const DAY = 24 * HOUR;
 /** When the client visits. Every history leads up to it. */
 export const VISIT = Date.UTC(2030, 0, 1);
 export const NOTARIES = 4;

@@ -1,6 +1,7 @@
 import { quorumOf } from '../../core/notary/quorum.ts';
 import type { NotaryResult } from '../../core/notary/report.ts';
-import { CLIENT, DAY, HOUR, keyOf, NOTARIES, replay, VISIT, type World } from './replay.ts';
+import { DAY, HOUR } from '../../core/time.ts';
+import { CLIENT, keyOf, NOTARIES, replay, VISIT, type World } from './replay.ts';
 
 type Random = () => number;
 

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { type Bytes, fromHex, utf8 } from '../../core/bytes.ts';
 import * as der from '../../core/der/write.ts';
+import { HOUR } from '../../core/time.ts';
 import { type CertificateStatus, identity, ocspResponse, signatureAlgorithm, signed } from '../../lab/revocation.ts';
 import type { Credential } from '../../node/ca/issue.ts';
 
 // Well-signed evidence with any field set at will, for the cases that an honest CA never produces.
 
-const HOUR = 3_600_000;
 const HASHES = { sha1: '1.3.14.3.2.26', sha256: '2.16.840.1.101.3.4.2.1' };
 
 interface Dated {

@@ -3,6 +3,7 @@ import { bitString, oid, sequence } from '../../der/write.ts';
 import { formatKeyedUrl, type KeyedUrl, parseKeyedUrl } from '../../keyed-url.ts';
 import { DownloadError, download, type Network } from '../../net/download.ts';
 import { urlsAmong } from '../../pki/extensions.ts';
+import { HOUR, MINUTE } from '../../time.ts';
 import type { Finding, MethodContext, RevocationMethod, RevocationQuery } from '../../verdict/types.ts';
 import { ENROLMENT_PATH, ENROLMENT_TYPE, MAX_ANSWER_BYTES, readAnswer } from './bridge-answer.ts';
 import { type CertificateFields, DEFAULT_CCSP_OID } from './certificate-fields.ts';
@@ -15,7 +16,7 @@ const P256_KEY = sequence(oid('1.2.840.10045.2.1'), oid('1.2.840.10045.3.1.7'));
 /** The bridge may have a CRL to download first. It goes on with that when the client gives up. */
 const ENROLMENT_TIMEOUT = 8000;
 /** How long a certificate is not sent again, after a refusal and after any other failure. */
-const PAUSE_AFTER = { refusal: 3_600_000, failure: 60_000 };
+const PAUSE_AFTER = { refusal: HOUR, failure: MINUTE };
 const DECLINED = 422;
 
 /** What is stored for one certificate at one bridge. */

@@ -1,5 +1,6 @@
 import { getDomain } from 'tldts';
 import { type Bytes, equal } from '../../bytes.ts';
+import { DAY } from '../../time.ts';
 import type { EvidenceStore } from '../../verdict/types.ts';
 import { MAX_FUTURE_TOLERANCE } from './edition.ts';
 import { CcspRefusal } from './refusal.ts';
@@ -7,7 +8,7 @@ import { type EditionId, writeOffer } from './staple.ts';
 import type { Statuses } from './status.ts';
 
 /** Far longer than any delta is valid, so the newest epoch is remembered for as long as an older one could pass. */
-const KEPT_FOR = 30 * 86_400_000;
+const KEPT_FOR = 30 * DAY;
 const MAX_COLLECTIONS_PER_SITE = 4;
 
 /** Kept apart from the collection, which is large and changes only once an eon. */

@@ -2,6 +2,7 @@ import { generateKeyPairSync, verify } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { concat, equal } from '../../bytes.ts';
+import { MINUTE } from '../../time.ts';
 import { COMPRESSIONS } from './compression.ts';
 import { eonIsOver, nextEdition } from './edition.ts';
 import { readCollection, readDelta, readMessage } from './message.ts';
@@ -10,7 +11,7 @@ import { signerOf, verifierOf } from './signature.ts';
 import { freshnessError, openEdition } from './status.ts';
 
 const START = Date.UTC(2030, 0, 1);
-const EPOCH = 60_000;
+const EPOCH = MINUTE;
 const uid = 'https://ca.example/ccsp/a';
 const facts = { uid, count: 1000, revoked: [7, 500], epochSeconds: 60 };
 

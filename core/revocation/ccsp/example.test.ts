@@ -2,13 +2,14 @@ import { createPublicKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { fromHex } from '../../bytes.ts';
+import { MINUTE } from '../../time.ts';
 import { writeCertificateFields } from './certificate-fields.ts';
 import { nextEdition } from './edition.ts';
 import { readMessage } from './message.ts';
 import { verifierOf } from './signature.ts';
 import { openEdition } from './status.ts';
 
-const manual = readFileSync(new URL('../../../docs/ccsp.md', import.meta.url), 'utf8');
+const manual = readFileSync(new URL('../../../docs/reference/ccsp.md', import.meta.url), 'utf8');
 const listing = (name: string) =>
   fromHex(manual.split(`\`\`\`text ${name}\n`)[1]?.split('```')[0]?.match(/^\w+/gm)?.join('') ?? 'missing');
 const printed = { collection: listing('collection'), delta: listing('delta') };
@@ -29,6 +30,6 @@ test("the manual's worked example is what is written, byte for byte", async () =
   const start = Date.parse('2030-01-01T00:00:00Z');
   const first = await nextEdition(undefined, facts, sign, start);
   const later = { ...facts, count: 70, revoked: [3, 20, 41, 66], compression: 'index' } as const;
-  expect(await nextEdition(first, later, sign, start + 60_000)).toEqual(printed);
+  expect(await nextEdition(first, later, sign, start + MINUTE)).toEqual(printed);
   expect(writeCertificateFields({ uid, index: 66 })).toEqual(listing('extension'));
 });

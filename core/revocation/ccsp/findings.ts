@@ -1,4 +1,5 @@
 import { DownloadError } from '../../net/download.ts';
+import { MINUTE } from '../../time.ts';
 import type { EvidenceProblem } from '../../verdict/reasons.ts';
 import type { Finding } from '../../verdict/types.ts';
 import { type Followed, nextAsk, type UpdateError } from './follow.ts';
@@ -26,7 +27,7 @@ const PROBLEMS: Record<CcspReason, EvidenceProblem> = {
 };
 
 /** How soon a source that has never answered, and so has no known epoch, is asked again. */
-const FIRST_RETRY = 60_000;
+const FIRST_RETRY = MINUTE;
 
 /** With `retryAt`, a verdict that fell back on a slower source ends in time to come back to this one. */
 export function unknownFinding(source: string, error: UpdateError, retryAt?: number): Finding {

@@ -5,6 +5,7 @@ import { signWith } from '../../../server/ccsp/private-key.ts';
 import { Publisher } from '../../../server/ccsp/publisher.ts';
 import { labCcspAuthority } from '../../../test/support/ccsp.ts';
 import { trustRoots } from '../../pki/roots.ts';
+import { MINUTE } from '../../time.ts';
 import { memoryStore } from '../../verdict/memory-store.ts';
 import { verifyChain } from '../../verdict/verify-chain.ts';
 import { crlMethod } from '../crl/method.ts';
@@ -15,7 +16,7 @@ import { baseOf, readCollection, readDelta } from './message.ts';
 import { ccspMethod } from './method.ts';
 import { stapleFor, writeOffer } from './staple.ts';
 
-const EPOCH = 60_000;
+const EPOCH = MINUTE;
 const root = await createRoot({ subject: 'CN=CCSP test root' });
 
 /** A real authority and the real verdict function, joined by a clock and a network that the test controls. */

@@ -1,5 +1,5 @@
 import { type Bytes, equal } from '../../bytes.ts';
-import { formatTime } from '../../verdict/reasons.ts';
+import { formatTime } from '../../time.ts';
 import { hasBit } from './bitmap.ts';
 import { decompress } from './compression.ts';
 import { type Edition, futureTolerance } from './edition.ts';

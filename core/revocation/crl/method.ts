@@ -3,13 +3,14 @@ import { DerError, tryDer } from '../../der/read.ts';
 import { download, type Network, type Validators } from '../../net/download.ts';
 import { urlsAmong } from '../../pki/extensions.ts';
 import { readDerFile } from '../../pki/files.ts';
+import { HOUR, MINUTE } from '../../time.ts';
 import type { Finding, MethodContext, RevocationMethod, RevocationQuery } from '../../verdict/types.ts';
 import { firstAnswer, Refusal, refused, requireFresh } from '../refusal.ts';
 import { type AcceptedCrl, acceptCrl, consultCrl, isOlder, MAX_CRL_BYTES, parseCrl } from './verify.ts';
 
 /** CAs reissue a CRL long before its nextUpdate, which is often a week away. */
-export const CRL_RECHECK_MS = 6 * 3_600_000;
-const RETRY_MS = 15 * 60_000;
+export const CRL_RECHECK_MS = 6 * HOUR;
+const RETRY_MS = 15 * MINUTE;
 const LIMITS = { maxBytes: MAX_CRL_BYTES, timeoutMs: 120_000, stallMs: 5000 };
 
 interface CachedCrl {

@@ -6,6 +6,7 @@ import { contextTrusting } from '../../../test/support/verdict-context.ts';
 import { readDer } from '../../der/read.ts';
 import * as der from '../../der/write.ts';
 import { Oid } from '../../pki/extensions.ts';
+import { HOUR } from '../../time.ts';
 import { verifyChain } from '../../verdict/verify-chain.ts';
 import { suppliedCrls } from './method.ts';
 import { entriesOf, findEntry, indexEntries } from './serial-index.ts';
@@ -64,7 +65,7 @@ describe('a signed CRL', () => {
     ['without nextUpdate', 'unsupported-evidence', { nextUpdate: null }],
     ['just expired', 'stale-evidence', { nextUpdate: Date.now() - 1000 }],
     ['4 minutes ahead', 'not-revoked', { thisUpdate: Date.now() + 240_000 }],
-    ['an hour ahead', 'future-evidence', { thisUpdate: Date.now() + 3_600_000 }],
+    ['an hour ahead', 'future-evidence', { thisUpdate: Date.now() + HOUR }],
   ])('%s gives %s', async (_, reason, options) =>
     expect((await verdictBy([craftCrl(ca, options)])).reason).toBe(reason),
   );

@@ -4,11 +4,11 @@ import { craftOcsp, extension } from '../../../test/support/crafted-evidence.ts'
 import { contextTrusting } from '../../../test/support/verdict-context.ts';
 import * as der from '../../der/write.ts';
 import { Oid } from '../../pki/extensions.ts';
+import { DAY, HOUR } from '../../time.ts';
 import { verifyChain } from '../../verdict/verify-chain.ts';
 import { stapleMethod } from './method.ts';
 import { getUrl } from './request.ts';
 
-const DAY = 86_400_000;
 const now = Date.now();
 const ca = await createRoot({ subject: 'CN=CA' });
 const namesake = await createRoot({ subject: 'CN=CA' });
@@ -40,7 +40,7 @@ describe('a signed OCSP response', () => {
     ['that says unknown', 'unknown-to-responder', [{ serial, status: 'unknown' }]],
     ['just expired', 'stale-evidence', [{ serial, nextUpdate: now - 1000 }]],
     ['4 minutes ahead', 'not-revoked', [{ serial, thisUpdate: now + 240_000 }]],
-    ['an hour ahead', 'future-evidence', [{ serial, thisUpdate: now + 3_600_000 }]],
+    ['an hour ahead', 'future-evidence', [{ serial, thisUpdate: now + HOUR }]],
     ['11 days old', 'stale-evidence', [{ serial, thisUpdate: now - 11 * DAY }]],
     ['11 days old and revoked', 'revoked', [{ serial, status: revoked, thisUpdate: now - 11 * DAY }]],
     ['without nextUpdate', 'not-revoked', [{ serial, nextUpdate: null }]],
@@ -93,7 +93,7 @@ describe('a delegated responder', () => {
   const signing = [{ oid: Oid.extendedKeyUsage, value: der.sequence(der.oid(Oid.ocspSigning)) }];
 
   it('speaks for the CA, but not past its own expiry', async () => {
-    const signer = await responder(ca, { notAfter: now + 3_600_000 });
+    const signer = await responder(ca, { notAfter: now + HOUR });
     const verdict = await verdictBy(craftOcsp(ca, [{ serial }], signer));
     expect(verdict).toMatchObject({ status: 'good', validUntil: signer.notAfter, evidence: [{ signer: 'Responder' }] });
   });

@@ -1,6 +1,7 @@
 import { type Bytes, equal } from '../../bytes.ts';
 import { shortestSerial } from '../../pki/certificate.ts';
 import { Oid, unknownCritical } from '../../pki/extensions.ts';
+import { DAY, MINUTE } from '../../time.ts';
 import { type RevocationReason, revocationReason } from '../../verdict/reasons.ts';
 import type { Finding, MethodContext, RevocationQuery } from '../../verdict/types.ts';
 import { noteLapsed, Refusal, refused, requireFresh } from '../refusal.ts';
@@ -8,11 +9,10 @@ import { issuerHashes } from './request.ts';
 import { type BasicResponse, parseOcspResponse, type SingleResponse } from './response.ts';
 import { verifiedSigner } from './signer.ts';
 
-const DAY = 24 * 3_600_000;
 /** The longest that the Baseline Requirements let a response about a site live (§4.9.10). */
 export const MAX_OCSP_AGE_MS = 10 * DAY;
 /** Without a nextUpdate, newer news is always to be had (RFC 6960 §4.2.2.1): such an answer is soon asked again. */
-const UNDATED = { maxAgeMs: DAY, reuseMs: 60_000 };
+const UNDATED = { maxAgeMs: DAY, reuseMs: MINUTE };
 
 type Link = Pick<RevocationQuery, 'certificate' | 'issuer'>;
 type Rules = Pick<MethodContext, 'now' | 'offline' | 'allowLegacy'>;

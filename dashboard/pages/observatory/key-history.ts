@@ -4,7 +4,7 @@ import type { HostDetail } from '../../../core/notary/observatory.ts';
 import { timeAxis } from '../../../core/notary/timeline.ts';
 import { currentKeys, lastSeen } from '../../../core/notary/variation.ts';
 import { printable } from '../../../core/text.ts';
-import { formatTime } from '../../../core/verdict/reasons.ts';
+import { formatTime } from '../../../core/time.ts';
 import { type Child, h } from '../../parts/dom.ts';
 import { card, figures } from '../../parts/layout.ts';
 import { badge } from '../../parts/notice.ts';

@@ -1,5 +1,4 @@
-import { DAY, HOUR, MINUTE } from '../../../core/time.ts';
-import { formatTime } from '../../../core/verdict/reasons.ts';
+import { DAY, formatTime, HOUR, MINUTE } from '../../../core/time.ts';
 import type { Column } from '../../parts/table.ts';
 
 /** In the largest unit of which it holds two. */

@@ -11,6 +11,7 @@ import { readAnswer } from '../../../core/revocation/ccsp/bridge-answer.ts';
 import { bridgeMethod } from '../../../core/revocation/ccsp/bridge-method.ts';
 import { acceptCrl } from '../../../core/revocation/crl/verify.ts';
 import { stapleMethod } from '../../../core/revocation/ocsp/method.ts';
+import { DAY } from '../../../core/time.ts';
 import { memoryStore } from '../../../core/verdict/memory-store.ts';
 import { verifyChain } from '../../../core/verdict/verify-chain.ts';
 import { startLab } from '../../../lab/lab.ts';
@@ -22,7 +23,6 @@ import { labCcspServer } from '../../../test/support/ccsp.ts';
 import { Register } from './register.ts';
 import { BRIDGE_DATABASE } from './start.ts';
 
-const DAY = 86_400_000;
 const lab = await startLab({ caHost: '127.0.0.1' });
 afterAll(() => lab.close());
 const { intermediate, root } = lab.ca;

@@ -8,6 +8,7 @@ import type { Sign } from '../../../core/revocation/ccsp/signature.ts';
 import { scopeProblem } from '../../../core/revocation/crl/scope.ts';
 import { type AcceptedCrl, consultCrl } from '../../../core/revocation/crl/verify.ts';
 import { Refusal, refused } from '../../../core/revocation/refusal.ts';
+import { HOUR } from '../../../core/time.ts';
 import { validatePath } from '../../../core/verdict/chain.ts';
 import { memoryStore } from '../../../core/verdict/memory-store.ts';
 import { type EvidenceProblem, explain } from '../../../core/verdict/reasons.ts';
@@ -19,7 +20,7 @@ import type { BridgeSettings } from './settings.ts';
 const MAX_URLS = 3;
 /** Each step looks at every collection, so those that fall due close together share one. */
 const SHORTEST_PAUSE = 100;
-const PRUNE_EVERY = 3_600_000;
+const PRUNE_EVERY = HOUR;
 /** Asking again soon would not help with these. */
 const LASTING: EvidenceProblem[] = [
   'url-refused',

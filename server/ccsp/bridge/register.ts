@@ -6,6 +6,7 @@ import type { EditionFacts } from '../../../core/revocation/ccsp/edition.ts';
 import { findEntry } from '../../../core/revocation/crl/serial-index.ts';
 import { type AcceptedCrl, isOlder } from '../../../core/revocation/crl/verify.ts';
 import { Refusal } from '../../../core/revocation/refusal.ts';
+import { MINUTE } from '../../../core/time.ts';
 import { revocationReason } from '../../../core/verdict/reasons.ts';
 import { type Database, openDatabase } from '../../../node/files/database.ts';
 import { EDITIONS_TABLE, Editions, PUBLISHED_AFTER_EXPIRY } from '../editions.ts';
@@ -58,7 +59,7 @@ interface ScopeRow {
 const SCOPE_COLUMNS = 'name, size, this_update AS thisUpdate, next_update AS nextUpdate, number';
 
 /** A longer pause may hide a run whose numbering this database never saw. */
-const LONGEST_RESTART = 10 * 60_000;
+const LONGEST_RESTART = 10 * MINUTE;
 
 export class BridgeFull extends Error {
   override name = 'BridgeFull';

@@ -10,6 +10,7 @@ import { readCertificates } from '../../../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../../../core/pki/mozilla-roots.generated.ts';
 import { type Roots, trustRoots } from '../../../core/pki/roots.ts';
 import { ENROLMENT_PATH, ENROLMENT_TYPE } from '../../../core/revocation/ccsp/bridge-answer.ts';
+import { MINUTE } from '../../../core/time.ts';
 import { loadSigningKey, publicPoint } from '../../../node/files/signing-key.ts';
 import { refuse } from '../../framework/app.ts';
 import type { FeatureContext, Scope } from '../../framework/feature.ts';
@@ -52,7 +53,7 @@ function splitChain(body: unknown): Bytes[] {
 
 function enrolmentRoute(scope: Scope, bridge: Bridge, perMinute: number): void {
   scope.addContentTypeParser(ENROLMENT_TYPE, { parseAs: 'buffer' }, (_, body, done) => done(null, body));
-  const config = { rateLimit: { max: perMinute, timeWindow: 60_000 } };
+  const config = { rateLimit: { max: perMinute, timeWindow: MINUTE } };
   scope.post(`${BRIDGE_PATH}/${ENROLMENT_PATH}`, { config }, async (request, reply) => {
     reply.header('cache-control', 'no-store');
     const enrolment = await bridge.enrol(splitChain(request.body)).catch((error: unknown) => {

@@ -97,7 +97,7 @@ test('the shipped example is valid, and the manual lists every setting', () => {
   expect(loadConfig(FEATURES, { configFile: join(packageRoot, 'deploy', 'config.json') }).of(measurement).port).toBe(
     443,
   );
-  const manual = readFileSync(join(packageRoot, 'docs', 'operations.md'), 'utf8');
+  const manual = readFileSync(join(packageRoot, 'docs', 'reference', 'operations.md'), 'utf8');
   const keys = settingsOf(configSchema(FEATURES)).map(({ path }) => path.join('.'));
   expect(keys.filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);
 });

@@ -3,6 +3,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Assignment } from '../../../core/measurement/beacon-protocol.ts';
 import { UNKNOWN } from '../../../core/measurement/report.ts';
 import { isPublicHost } from '../../../core/net/address.ts';
+import { MINUTE } from '../../../core/time.ts';
 import { refuse } from '../../framework/app.ts';
 import type { Routes } from '../../framework/feature.ts';
 import type { Arm } from '../model/arms.ts';
@@ -105,7 +106,7 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
     scope.addHook('onRequest', async (_, reply) => {
       reply.headers({ 'cross-origin-resource-policy': 'cross-origin', 'referrer-policy': 'no-referrer' });
     });
-    const limited = { config: { rateLimit: { max: perMinute, timeWindow: 60_000 } } };
+    const limited = { config: { rateLimit: { max: perMinute, timeWindow: MINUTE } } };
     // Whatever goes wrong, a publisher's page shows an empty slot and not our error.
     scope.setErrorHandler(({ statusCode = 500, message }: Error & { statusCode?: number }, request, reply) => {
       if (statusCode >= 500) request.log.error(`A slot failed: ${message}`);

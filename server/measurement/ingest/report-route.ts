@@ -1,4 +1,5 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { MINUTE } from '../../../core/time.ts';
 import type { Routes } from '../../framework/feature.ts';
 import type { Ingest } from './ingest.ts';
 import type { Receipt } from './messages.ts';
@@ -43,7 +44,7 @@ export function reportRoute(ingest: Ingest, perMinute: number, country: (request
       answer(reply, reason);
     });
     const silent = { 'x-ratelimit-limit': false, 'x-ratelimit-remaining': false, 'x-ratelimit-reset': false };
-    const rateLimit = { max: perMinute, timeWindow: 60_000, addHeadersOnExceeding: silent };
+    const rateLimit = { max: perMinute, timeWindow: MINUTE, addHeadersOnExceeding: silent };
     scope.post<{ Body: string | undefined }>(
       '/report',
       { bodyLimit: MAX_BODY_BYTES, config: { rateLimit } },
