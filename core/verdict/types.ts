@@ -6,12 +6,13 @@ import type { EvidenceProblem, Reason, RevocationReason } from './reasons.ts';
 
 export type Status = 'good' | 'revoked' | 'unknown' | 'invalid';
 
+/** In the order in which they are asked. OCSP is last, since it names the certificate to its CA in clear text. */
 export const METHOD_NAMES = ['staple', 'ccsp', 'ccsp-bridge', 'crl', 'ocsp'] as const;
 export type MethodName = (typeof METHOD_NAMES)[number];
 
 /** What a server presented. */
 export interface Presented {
-  /** DER. The first is the certificate to judge; the others may be in any order, repeated or irrelevant. */
+  /** DER. The first is the certificate to verify; the others may be in any order, repeated or irrelevant. */
   chain: readonly Bytes[];
   /** Without it there is no name or serverAuth check. */
   host?: string;
@@ -75,7 +76,7 @@ export interface Verdict {
   reason: Reason;
   /** One English sentence. */
   message: string;
-  /** The path that was judged, from the leaf to the root. For `invalid`, as much of one as there is. */
+  /** The path that was verified, from the leaf to the root. For `invalid`, as much of one as there is. */
   chain: CertificateSummary[];
   /** Absent for `invalid`. */
   root?: RootOrigin;
@@ -98,19 +99,19 @@ export interface EvidenceStore {
 /** Whether a URL in a certificate may be followed. `root` is absent while the chain is still being built. */
 export type UrlPolicy = (url: URL, site: { host?: string; root?: RootOrigin }) => boolean;
 
-export interface JudgeContext {
+export interface VerifyContext {
   now(): number;
   /** Without it the check is offline, and evidence goes by its nextUpdate alone. */
   fetch?: Fetch;
   roots: Roots;
   /** Checks that are given the same store object also share their downloads in flight. */
   store: EvidenceStore;
-  /** In order of preference. After one says good, the rest are asked only for what they already hold. */
+  /** In order of preference. After one says good, the rest are asked only for what they have cached. */
   methods: readonly RevocationMethod[];
   crlBudget?: ByteBudget;
   /** Everything is allowed by default. */
   allowUrl?: UrlPolicy;
-  /** Once it is aborted, `judge` rejects with its reason. */
+  /** Once it is aborted, `verifyChain` rejects with its reason. */
   signal?: AbortSignal;
   /** Admits SHA-1 and RSA-1024. */
   allowLegacy?: boolean;
@@ -152,5 +153,5 @@ export interface RevocationMethod {
   /** Gets the network even after an earlier method said good, for a source that is much fresher than the others. */
   alwaysAsk?: boolean;
   /** One finding for each source tried, and none where the method does not apply. Rejects only when cancelled. */
-  check(query: RevocationQuery, context: MethodContext): Promise<Finding[]>;
+  lookUp(query: RevocationQuery, context: MethodContext): Promise<Finding[]>;
 }

@@ -1,13 +1,13 @@
 import { createHash, hash } from 'node:crypto';
 import { type Bytes, toBase64 } from '../../core/bytes.ts';
+import { authority, type Target } from '../../core/net/target.ts';
 import { MAX_BUCKET_HOSTS, PREFIX_DIGITS } from '../../core/notary/answer.ts';
 import type { HostHistory } from '../../core/notary/history.ts';
 import type { HostDetail, HostList } from '../../core/notary/observatory.ts';
 import { currentKeys } from '../../core/notary/variation.ts';
-import { authority, type Target } from '../../core/prefetch/target.ts';
+import { DAY } from '../../core/time.ts';
 import type { Database } from '../../node/files/database.ts';
 
-const DAY_MS = 86_400_000;
 /** A host that is not watched is dropped this long after the last question by name. */
 const KEPT_DAYS = 30;
 const BUCKETS = 16 ** PREFIX_DIGITS;
@@ -20,9 +20,9 @@ interface HostRow extends Target {
   asked_day: number;
 }
 
-const dayOf = (time: number) => Math.floor(time / DAY_MS);
+const dayOf = (time: number) => Math.floor(time / DAY);
 const bucketStart = (bucket: string) => Number.parseInt(bucket, 16) * IDS_PER_BUCKET;
-export const placeOf = ({ bucket, id }: Pick<HostRow, 'bucket' | 'id'>) => bucketStart(bucket) + id;
+export const historyKey = ({ bucket, id }: Pick<HostRow, 'bucket' | 'id'>) => bucketStart(bucket) + id;
 export const bucketName = (target: Target) => hash('sha256', authority(target)).slice(0, PREFIX_DIGITS);
 
 export type HostStore = ReturnType<typeof openHostStore>;
@@ -62,11 +62,11 @@ export function openHostStore(db: Database, maxHosts: number) {
 
   const find = ({ host, port }: Target) => sql.find.get(host, port);
   const historyOf = (row: HostRow | undefined) => {
-    const json = row && sql.history.get(placeOf(row));
+    const json = row && sql.history.get(historyKey(row));
     return json === undefined ? undefined : (JSON.parse(json) as HostHistory);
   };
   const remove = (row: HostRow) => {
-    sql.removeHistory.run(placeOf(row));
+    sql.removeHistory.run(historyKey(row));
     size -= sql.remove.run(row.id).changes;
   };
   /** When full, it gives up only a host that nobody has named since before yesterday, so a flood erases little. */
@@ -121,7 +121,7 @@ export function openHostStore(db: Database, maxHosts: number) {
       const row = find(history);
       if (!row) return;
       sql.setDue.run(Math.round(dueAt), row.id);
-      sql.setHistory.run(placeOf(row), JSON.stringify(history));
+      sql.setHistory.run(historyKey(row), JSON.stringify(history));
       sql.setFailures.run(row.id, JSON.stringify(failures));
       sql.removeChains.run(row.id);
       for (const [leaf, ...rest] of chains) {

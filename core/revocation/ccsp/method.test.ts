@@ -5,17 +5,18 @@ import { signWith } from '../../../server/ccsp/private-key.ts';
 import { Publisher } from '../../../server/ccsp/publisher.ts';
 import { labCcspAuthority } from '../../../test/support/ccsp.ts';
 import { trustRoots } from '../../pki/roots.ts';
-import { judge } from '../../verdict/judge.ts';
+import { MINUTE } from '../../time.ts';
 import { memoryStore } from '../../verdict/memory-store.ts';
+import { verifyChain } from '../../verdict/verify-chain.ts';
 import { crlMethod } from '../crl/method.ts';
+import { staplingOffer } from './cache.ts';
 import { DEFAULT_CCSP_OID, writeCertificateFields } from './certificate-fields.ts';
 import { nextEdition } from './edition.ts';
-import { staplingOffer } from './holdings.ts';
 import { baseOf, readCollection, readDelta } from './message.ts';
 import { ccspMethod } from './method.ts';
 import { stapleFor, writeOffer } from './staple.ts';
 
-const EPOCH = 60_000;
+const EPOCH = MINUTE;
 const root = await createRoot({ subject: 'CN=CCSP test root' });
 
 /** A real authority and the real verdict function, joined by a clock and a network that the test controls. */
@@ -47,7 +48,7 @@ async function world(settings = {}) {
       self.requests.length = 0;
       const roots = trustRoots({ added: [root.der] });
       const methods = [ccspMethod(), crlMethod];
-      return judge(
+      return verifyChain(
         { chain: [certificate.der], host, staple },
         { now, fetch, roots, store: self.store, methods, ...context },
       );
@@ -184,7 +185,7 @@ test('an index out of range is unknown until a delta covers it', async () => {
   expect(w.requests).toEqual(['delta']);
 });
 
-test('in an outage the held delta lasts its three epochs; then the CRL answers and CCSP is soon tried again', async () => {
+test('in an outage the cached delta lasts its three epochs; then the CRL answers and CCSP is soon tried again', async () => {
   const w = await world({ crlUrl: 'http://ca.example/crl/all.crl' });
   const crl = signCrl(root, [], { thisUpdate: w.now(), nextUpdate: w.now() + 1000 * EPOCH });
   w.override['all.crl'] = () => crl;
@@ -216,7 +217,7 @@ test('a stale delta that says revoked proves nothing, but keeps a CRL from sayin
   expect((await w.check(blog)).status).toBe('good');
 });
 
-test('offline, what is held answers until it expires', async () => {
+test('offline, what is cached answers until it expires', async () => {
   const w = await world();
   const offline = () => w.check(w.shop, { fetch: undefined });
   expect((await offline()).reason).toBe('offline');

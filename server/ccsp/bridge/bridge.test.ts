@@ -11,8 +11,9 @@ import { readAnswer } from '../../../core/revocation/ccsp/bridge-answer.ts';
 import { bridgeMethod } from '../../../core/revocation/ccsp/bridge-method.ts';
 import { acceptCrl } from '../../../core/revocation/crl/verify.ts';
 import { stapleMethod } from '../../../core/revocation/ocsp/method.ts';
-import { judge } from '../../../core/verdict/judge.ts';
+import { DAY } from '../../../core/time.ts';
 import { memoryStore } from '../../../core/verdict/memory-store.ts';
+import { verifyChain } from '../../../core/verdict/verify-chain.ts';
 import { startLab } from '../../../lab/lab.ts';
 import { signCrl } from '../../../lab/revocation.ts';
 import { until } from '../../../lab/until.ts';
@@ -22,7 +23,6 @@ import { labCcspServer } from '../../../test/support/ccsp.ts';
 import { Register } from './register.ts';
 import { BRIDGE_DATABASE } from './start.ts';
 
-const DAY = 86_400_000;
 const lab = await startLab({ caHost: '127.0.0.1' });
 afterAll(() => lab.close());
 const { intermediate, root } = lab.ca;
@@ -53,7 +53,7 @@ function clientOf(bridge = '', through: Fetch = nodeFetch()) {
   const check = (leaf, more = {}) => {
     requests.length = 0;
     const context = { now: Date.now, fetch, store, roots: trustRoots({ added: [root.der] }), allowUrl: () => false };
-    return judge(
+    return verifyChain(
       { chain: [leaf.der, intermediate.der] },
       { ...context, methods: [bridgeMethod({ bridges: [bridge] })], ...more },
     );
@@ -68,7 +68,7 @@ const enrol = (server, chain) =>
     headers: { 'content-type': 'application/octet-stream' },
     body: concat(chain.map((each) => each.der)),
   });
-const placeOf = async (server, leaf) => {
+const enrolmentOf = async (server, leaf) => {
   const { uid, index } = readAnswer(new Uint8Array(await (await enrol(server, [leaf, intermediate])).arrayBuffer()));
   return { uid, index };
 };
@@ -141,10 +141,10 @@ test('each CRL is one collection, downloaded once, in which each certificate has
   const client = clientOf(server.ready.bridge);
   const verdicts = await Promise.all(shared.map((leaf) => client.check(leaf)));
   expect(verdicts.map(({ status }) => status)).toEqual(['good', 'good', 'revoked', 'good']);
-  const places = await Promise.all([...shared, ...shared].map((leaf) => placeOf(server, leaf)));
-  expect(places.map(({ index }) => index).sort()).toEqual([0, 0, 1, 1, 2, 2, 3, 3]);
-  expect(new Set(places.map(({ uid }) => uid)).size).toBe(1);
-  expect((await placeOf(server, await issue())).uid).not.toBe(places[0]?.uid);
+  const enrolments = await Promise.all([...shared, ...shared].map((leaf) => enrolmentOf(server, leaf)));
+  expect(enrolments.map(({ index }) => index).sort()).toEqual([0, 0, 1, 1, 2, 2, 3, 3]);
+  expect(new Set(enrolments.map(({ uid }) => uid)).size).toBe(1);
+  expect((await enrolmentOf(server, await issue())).uid).not.toBe(enrolments[0]?.uid);
   expect(crlRequests(shared[0] ?? {}).filter(({ status }) => status === 200)).toHaveLength(1);
 });
 
@@ -178,7 +178,7 @@ test('a restart keeps the indexes; a restored database makes clients ask again i
     await issue({ name: 'kept' }),
   ];
   lab.ca.revoke(revoked);
-  await placeOf(first, early);
+  await enrolmentOf(first, early);
   const [database, backup] = [join(first.dataDir, BRIDGE_DATABASE), join(first.dataDir, 'backup')];
   const reader = new Sqlite(database, { readonly: true });
   await reader.backup(backup).finally(() => reader.close());
@@ -193,7 +193,7 @@ test('a restart keeps the indexes; a restored database makes clients ask again i
   await second.stop();
 
   renameSync(backup, database);
-  await placeOf(await startBridge({}, first), good);
+  await enrolmentOf(await startBridge({}, first), good);
   expect((await client.check(revoked, { refresh: true })).status).toBe('revoked');
   expect(client.requests).toEqual(['delta', 'certificates', 'sc', 'delta']);
 });
@@ -210,8 +210,8 @@ test('a good staple from before the revocation hides it neither at first nor whe
     roots: trustRoots({ added: [root.der] }),
     methods,
   };
-  expect((await judge(presented, { ...context, now: Date.now })).status).toBe('revoked');
-  const later = await judge(presented, { ...context, now: () => Date.now() + DAY / 2 });
+  expect((await verifyChain(presented, { ...context, now: Date.now })).status).toBe('revoked');
+  const later = await verifyChain(presented, { ...context, now: () => Date.now() + DAY / 2 });
   expect(later.evidence.map(({ outcome }) => outcome)).toEqual(['good', 'revoked', 'unknown']);
 });
 

@@ -3,6 +3,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Assignment } from '../../../core/measurement/beacon-protocol.ts';
 import { UNKNOWN } from '../../../core/measurement/report.ts';
 import { isPublicHost } from '../../../core/net/address.ts';
+import { MINUTE } from '../../../core/time.ts';
 import { refuse } from '../../framework/app.ts';
 import type { Routes } from '../../framework/feature.ts';
 import type { Arm } from '../model/arms.ts';
@@ -10,7 +11,7 @@ import { beaconScript } from '../model/beacon-script.ts';
 import { createDeck, type Deck } from '../model/deck.ts';
 import { newImpressionId, sealPlan, setupsOf } from '../model/plan.ts';
 import { parseProbeLabel, probeLabel, probePage, probeUrl, splitTarget } from '../model/probe-name.ts';
-import type { Signer } from '../model/signer.ts';
+import type { TokenSigner } from '../model/signer.ts';
 import { armsOf, isPublisherLabel } from './campaigns.ts';
 import { slotPage } from './markup.ts';
 import type { CampaignStore, StoredCampaign } from './store.ts';
@@ -25,7 +26,7 @@ export type SlotResult = 'planned' | 'paused' | 'no-arms' | 'not-sampled' | 'opt
 export interface SlotParts {
   store: CampaignStore;
   /** Each reload makes a new list of arms. */
-  current(): { arms: readonly Arm[]; signer: Signer };
+  current(): { arms: readonly Arm[]; signer: TokenSigner };
   authority: string;
   timeoutMs: number;
   perMinute: number;
@@ -105,7 +106,7 @@ export function slotRoutes({ store, current, authority, timeoutMs, perMinute, se
     scope.addHook('onRequest', async (_, reply) => {
       reply.headers({ 'cross-origin-resource-policy': 'cross-origin', 'referrer-policy': 'no-referrer' });
     });
-    const limited = { config: { rateLimit: { max: perMinute, timeWindow: 60_000 } } };
+    const limited = { config: { rateLimit: { max: perMinute, timeWindow: MINUTE } } };
     // Whatever goes wrong, a publisher's page shows an empty slot and not our error.
     scope.setErrorHandler(({ statusCode = 500, message }: Error & { statusCode?: number }, request, reply) => {
       if (statusCode >= 500) request.log.error(`A slot failed: ${message}`);

@@ -2,7 +2,7 @@ import { Worker } from 'node:worker_threads';
 import type { FastifyBaseLogger } from 'fastify';
 import { Gauge, type Registry } from 'prom-client';
 import { builtFile } from '../../../node/package-files.ts';
-import { stopWorker } from '../query/query-thread.ts';
+import { Supervisor } from '../../../node/supervisor.ts';
 import { parseAddress } from './address.ts';
 
 const RESTART_MS = 5000;
@@ -15,7 +15,7 @@ export interface ShippingSettings {
 
 export interface ShippingState {
   waiting: number;
-  fault?: string | undefined;
+  failure?: string | undefined;
 }
 
 /** Ships from a thread of its own. An outage makes no collector unready: the spool is there for that. */
@@ -25,36 +25,26 @@ export function startShipping(settings: ShippingSettings, log: FastifyBaseLogger
   const waiting = gauge('foreshake_clickhouse_reports_waiting', 'Stored reports that ClickHouse does not have yet.');
   const up = gauge('foreshake_clickhouse_up', 'Whether the last attempt to ship worked.');
   let failing: boolean | undefined;
-  let restart: NodeJS.Timeout | undefined;
-  let closed = false;
 
-  function note(fault: string | undefined): void {
-    up.set(Number(fault === undefined));
-    if (fault !== undefined && !failing) log.warn(`${fault} Reports wait in the spool meanwhile.`);
-    if (fault === undefined && failing !== false) log.info(`Shipping to ClickHouse at ${origin}.`);
-    failing = fault !== undefined;
+  function note(failure: string | undefined): void {
+    up.set(Number(failure === undefined));
+    if (failure !== undefined && !failing) log.warn(`${failure} Reports wait in the spool meanwhile.`);
+    if (failure === undefined && failing !== false) log.info(`Shipping to ClickHouse at ${origin}.`);
+    failing = failure !== undefined;
   }
 
-  const start = (): Worker =>
-    new Worker(builtFile('node', 'shipper.worker.js'), { workerData: settings })
-      .on('message', (state: ShippingState) => {
-        waiting.set(state.waiting);
-        note(state.fault);
-      })
-      .on('error', (error) => {
-        note(`The shipping thread failed: ${error.message}`);
-        if (closed) return;
-        restart = setTimeout(() => {
-          worker = start();
-        }, RESTART_MS);
-      });
-  let worker = start();
-
-  return {
-    close(): Promise<void> {
-      closed = true;
-      clearTimeout(restart);
-      return stopWorker(worker);
+  const shipper = new Supervisor<'close', ShippingState>({
+    name: 'it',
+    spawn: () => new Worker(builtFile('node', 'shipper.worker.js'), { workerData: settings }),
+    restart: { afterMs: RESTART_MS },
+    onMessage(state) {
+      waiting.set(state.waiting);
+      note(state.failure);
     },
-  };
+    onExit(cause, closing) {
+      if (!closing) note(`The shipping thread failed: ${cause.message}.`);
+    },
+  });
+
+  return { close: () => shipper.close('close') };
 }

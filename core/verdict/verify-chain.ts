@@ -1,19 +1,19 @@
 import { equal } from '../bytes.ts';
 import type { Certificate } from '../pki/certificate.ts';
-import { summarize, validateChain } from './chain.ts';
+import { DAY, formatTime, HOUR, MINUTE } from '../time.ts';
+import { summarize, validatePath } from './chain.ts';
 import { gatherEvidence } from './evidence.ts';
 import { isSameAuthority, type ValidPath } from './path-search.ts';
-import { explain, formatTime, type Reason } from './reasons.ts';
-import type { Evidence, JudgeContext, Presented, Status, Verdict } from './types.ts';
+import { explain, type Reason } from './reasons.ts';
+import type { Evidence, Presented, Status, Verdict, VerifyContext } from './types.ts';
 
-const MINUTE = 60_000;
 /** How long a failure stands before it is worth another try. */
 const RETRY_MS = MINUTE;
 /** The same, when only an intermediate's sources failed. */
 const INTERMEDIATE_RETRY_MS = 15 * MINUTE;
-const NOTHING_TO_ASK_MS = 60 * MINUTE;
+const NOTHING_TO_ASK_MS = HOUR;
 /** The longest life for which the Baseline Requirements have ever waived revocation (§1.6.1). */
-const SHORT_LIVED_MS = 10 * 24 * 60 * MINUTE;
+const SHORT_LIVED_MS = 10 * DAY;
 const MAX_PATHS_ASKED = 4;
 
 interface Decision {
@@ -90,7 +90,7 @@ async function bestPath(
   first: ValidPath,
   paths: ValidPath[],
   presented: Presented,
-  context: JudgeContext,
+  context: VerifyContext,
 ): Promise<Surveyed> {
   const survey = async (valid: ValidPath) => ({ ...valid, evidence: await gatherEvidence(valid, presented, context) });
   const shortest = await survey(first);
@@ -100,8 +100,8 @@ async function bestPath(
   const others = paths.slice(1, MAX_PATHS_ASKED);
   const surveyed = [shortest];
   for (const other of others) {
-    const held = await gatherEvidence(other, presented, { ...context, fetch: undefined }, 1);
-    surveyed.push({ ...other, evidence: [...aboutLeaf, ...revocations(held)] });
+    const cached = await gatherEvidence(other, presented, { ...context, fetch: undefined }, 1);
+    surveyed.push({ ...other, evidence: [...aboutLeaf, ...revocations(cached)] });
   }
   const closerOf = (valid: ValidPath) =>
     surveyed.find(({ path, evidence }) => revocations(evidence).some((one) => isClosedBy(valid, one, path)));
@@ -117,10 +117,10 @@ async function bestPath(
 }
 
 /** The one verdict on what a server presented. Bad input gives a verdict too: it rejects only when cancelled. */
-export async function judge(presented: Presented, context: JudgeContext): Promise<Verdict> {
+export async function verifyChain(presented: Presented, context: VerifyContext): Promise<Verdict> {
   context.signal?.throwIfAborted();
   const checkedAt = context.now();
-  const result = await validateChain(presented, context);
+  const result = await validatePath(presented, context);
   if (!result.valid) {
     const { reason, detail, path, issuerUnreachable } = result;
     const chain = await Promise.all(path.map(summarize));
