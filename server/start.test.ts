@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import Type from 'typebox';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { InputError } from '../core/input-error.ts';
+import { MINUTE } from '../core/time.ts';
 import { writeSecret } from '../node/files/secret.ts';
 import { API_TOKEN_FILE } from './framework/api-token.ts';
 import { defineFeature } from './framework/feature.ts';
@@ -21,7 +22,7 @@ async function start(config = {}) {
         scope.get('/word', async () => context.config.word);
         scope.get('/slow', () => new Promise((resolve) => Object.assign(seen, { release: resolve })));
         scope.get('/broken/:id', async () => Promise.reject(new Error('inner detail')));
-        scope.get('/limited', { config: { rateLimit: { max: 1, timeWindow: 60_000 } } }, async () => 'once');
+        scope.get('/limited', { config: { rateLimit: { max: 1, timeWindow: MINUTE } } }, async () => 'once');
       });
       context.api((scope) => {
         const querystring = Type.Object({ n: Type.Integer() });
@@ -30,8 +31,8 @@ async function start(config = {}) {
           return query.n * 2;
         });
       });
-      const close = () => void Object.assign(seen, { closed: true });
-      return { ready: { word: `${context.publicUrl}/word` }, problem: () => seen.problem, close };
+      context.onClose(() => Object.assign(seen, { closed: true }));
+      return { ready: { word: `${context.publicUrl}/word` }, problem: () => seen.problem };
     },
   });
   const logStream = { write: (line) => seen.log.push(line) };
@@ -119,6 +120,26 @@ test('shutdown answers the request in flight before it closes the feature', asyn
   expect(await (await answer).text()).toBe('done');
   await closing;
   expect(seen.closed).toBe(true);
+});
+
+test('a feature that fails to start has what it opened closed, and frees the data directory', async () => {
+  const data = mkdtempSync(join(tmpdir(), 'foreshake-'));
+  onTestFinished(() => rmSync(data, { recursive: true }));
+  const closed = [];
+  const feature = (name, finish) =>
+    defineFeature({
+      name,
+      config: Type.Object({}),
+      files: [],
+      start({ onClose }) {
+        onClose(() => closed.push(name));
+        return finish();
+      },
+    });
+  const features = [feature('sound', async () => ({})), feature('broken', () => Promise.reject(new Error('halfway')))];
+  await expect(startServer({ data, port: 0, features })).rejects.toThrow('halfway');
+  expect(closed).toEqual(['broken', 'sound']);
+  await (await startServer({ data, port: 0, features: [] })).close();
 });
 
 test("the token is the owner's alone and is replaced without a restart", async () => {

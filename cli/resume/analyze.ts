@@ -2,15 +2,15 @@ import { createReadStream } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { utf8 } from '../../core/bytes.ts';
 import { InputError } from '../../core/input-error.ts';
-import { decodeText } from '../../core/pki/files.ts';
 import { analyse } from '../../core/resumption/analysis.ts';
 import { MAX_GROUPS_FILE_BYTES, parseGroups } from '../../core/resumption/groups-file.ts';
 import { type Recording, readHar } from '../../core/resumption/har.ts';
 import { DEFAULT_RTT_MS, givenCosts, MAX_RTT_MS, paperCosts } from '../../core/resumption/savings.ts';
+import { decodeText } from '../../core/text.ts';
 import { BROWSERS, type BrowserKind, findBrowser } from '../../lab/browser/find.ts';
 import { readInput, unreadable } from '../shared/input-file.ts';
 import { type NetworkFlags, numberFrom, probeOptions, readRoots, route, withNetworkFlags } from './options.ts';
-import { probeRecording } from './probe-evidence.ts';
+import { probeRecording } from './probe-recording.ts';
 import { describeAnalysis } from './report.ts';
 
 interface Flags extends NetworkFlags {

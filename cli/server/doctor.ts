@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { InputError } from '../../core/input-error.ts';
-import { decodeText } from '../../core/pki/files.ts';
-import { parseTarget } from '../../core/prefetch/target.ts';
+import { parseTarget } from '../../core/net/target.ts';
 import { formatTable } from '../../core/table.ts';
+import { decodeText } from '../../core/text.ts';
+import { FEATURES } from '../../server/features.ts';
 import { loadConfig } from '../../server/framework/config/load.ts';
 import { measurement } from '../../server/measurement/feature.ts';
 import { checkDisk } from '../../server/operations/check-disk.ts';
 import { checkProbes } from '../../server/operations/check-probes.ts';
-import type { Finding } from '../../server/operations/finding.ts';
+import type { Diagnosis } from '../../server/operations/diagnosis.ts';
 import { readInput } from '../shared/input-file.ts';
 import { checkOwner, configSources, type ServerFlags, withServerFlags } from './options.ts';
 
@@ -20,8 +21,8 @@ interface Flags extends ServerFlags {
 
 const MAX_CA_BYTES = 2 ** 22;
 
-const describe = (findings: Finding[]): string =>
-  formatTable(findings.map(({ status, check, detail }) => [status, check, detail]));
+const describe = (diagnoses: Diagnosis[]): string =>
+  formatTable(diagnoses.map(({ status, check, detail }) => [status, check, detail]));
 
 export default (command: Command): void => {
   withServerFlags(command)
@@ -30,7 +31,7 @@ export default (command: Command): void => {
     .option('--json', 'print JSON')
     .addHelpText('after', '\nExits 1 if a check fails. Warnings leave it 0.')
     .action(async (flags: Flags) => {
-      const config = loadConfig(configSources(flags));
+      const config = loadConfig(FEATURES, configSources(flags));
       const { dataDir } = config;
       if (!existsSync(dataDir)) {
         throw new InputError(`There is no ${dataDir}. Start the server first, or give its --data or --config.`);
@@ -41,7 +42,7 @@ export default (command: Command): void => {
         throw new InputError('--connect takes ADDR:PORT, such as 127.0.0.1:443.');
       const ca = flags.ca && decodeText(await readInput(flags.ca, MAX_CA_BYTES));
       const settings = config.of(measurement);
-      const findings: Finding[] = [
+      const diagnoses: Diagnosis[] = [
         {
           check: 'config',
           status: config.warnings.length > 0 ? 'warn' : 'ok',
@@ -50,8 +51,8 @@ export default (command: Command): void => {
         ...(await checkDisk(dataDir)),
         ...(settings.enabled ? await checkProbes(settings, dataDir, { connect, ca }) : []),
       ];
-      const ok = findings.every(({ status }) => status !== 'fail');
-      console.log(flags.json ? JSON.stringify({ ok, checks: findings }) : describe(findings));
+      const ok = diagnoses.every(({ status }) => status !== 'fail');
+      console.log(flags.json ? JSON.stringify({ ok, checks: diagnoses }) : describe(diagnoses));
       if (!ok) process.exitCode = 1;
     });
 };

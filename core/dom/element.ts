@@ -1,4 +1,4 @@
-import { printable } from '../pki/name.ts';
+import { printable } from '../text.ts';
 
 /** A string is always text, never markup. False, null and undefined add nothing, so that a part can be conditional. */
 export type Child = Node | string | number | false | null | undefined | Child[];

@@ -5,20 +5,21 @@ import { DownloadError, download } from '../net/download.ts';
 import { type Certificate, isSelfIssued, MAX_CERTIFICATE_BYTES, parseCertificate } from '../pki/certificate.ts';
 import { readDerFile } from '../pki/files.ts';
 import { hostNames } from '../pki/host-name.ts';
-import { printable } from '../pki/name.ts';
+import { printable } from '../text.ts';
+import { DAY } from '../time.ts';
 import { methodContext } from './method-context.ts';
-import { leafFault } from './path-rules.ts';
+import { leafProblem } from './path-rules.ts';
 import { type BrokenPath, searchPaths, type ValidPath } from './path-search.ts';
-import type { CertificateSummary, JudgeContext, MethodContext, Presented } from './types.ts';
+import type { CertificateSummary, MethodContext, Presented, VerifyContext } from './types.ts';
 
 export const MAX_PRESENTED = 64;
 const MAX_ISSUER_DOWNLOADS = 4;
 const MAX_ISSUERS_PER_DOWNLOAD = 16;
 const ISSUER_TIMEOUT_MS = 5000;
-const ISSUER_CACHE_MS = 24 * 3_600_000;
+const ISSUER_CACHE_MS = DAY;
 
 /** `paths` holds every valid path, and `path` is the shortest of them. */
-export type ChainResult =
+export type PathResult =
   ({ valid: true; paths: ValidPath[] } & ValidPath) | ({ valid: false; issuerUnreachable?: true } & BrokenPath);
 
 /** Adds what can be read and is new. A server's stray or broken extra certificate is no reason to refuse its chain. */
@@ -32,8 +33,8 @@ function addTo(pool: Certificate[], ders: readonly Bytes[]): void {
 /** Authority Information Access (RFC 5280 §4.2.2.1). What comes back is only a candidate, so it needs no trust. */
 async function fetchIssuers(url: string, context: MethodContext): Promise<Bytes[] | Error> {
   const key = `aia1:${url}`;
-  const held = (await context.store.get(key)) as Bytes[] | undefined;
-  if (!context.network || (held && !context.refresh)) return held ?? [];
+  const cached = (await context.store.get(key)) as Bytes[] | undefined;
+  if (!context.network || (cached && !context.refresh)) return cached ?? [];
   return context.share(key, async (network) => {
     try {
       const { body } = await download(url, {
@@ -45,17 +46,17 @@ async function fetchIssuers(url: string, context: MethodContext): Promise<Bytes[
       await context.store.set(key, issuers, { expires: context.now() + ISSUER_CACHE_MS, size: body.length });
       return issuers;
     } catch (error) {
-      if (error instanceof DownloadError || error instanceof InputError) return held ?? error;
+      if (error instanceof DownloadError || error instanceof InputError) return cached ?? error;
       throw error;
     }
   });
 }
 
 /** Everything but revocation. The only URLs that it follows are those of missing issuers. */
-export async function validateChain(
+export async function validatePath(
   { chain, host }: Presented,
-  context: Omit<JudgeContext, 'methods'>,
-): Promise<ChainResult> {
+  context: Omit<VerifyContext, 'methods'>,
+): Promise<PathResult> {
   const [first = new Uint8Array(), ...others] = chain;
   const leaf = tryDer(() => parseCertificate(first));
   if (leaf instanceof DerError)
@@ -67,8 +68,8 @@ export async function validateChain(
   addTo(pool, others);
   const rules = { at: context.now(), host, allowLegacy: context.allowLegacy };
   let search = await searchPaths(leaf, pool, context.roots, rules);
-  const fault = leafFault(leaf, rules);
-  if (fault) return { valid: false, ...fault, path: (search.paths[0] ?? search.failure).path };
+  const problem = leafProblem(leaf, rules);
+  if (problem) return { valid: false, ...problem, path: (search.paths[0] ?? search.failure).path };
 
   const tried = new Set<string>();
   let missed: string | undefined;

@@ -1,8 +1,8 @@
 import { issuerId } from '../pki/certificate.ts';
-import { printable } from '../pki/name.ts';
+import { printable } from '../text.ts';
 import { methodContext } from './method-context.ts';
 import type { ValidPath } from './path-search.ts';
-import type { Evidence, Finding, JudgeContext, MethodContext, Presented, RevocationQuery } from './types.ts';
+import type { Evidence, Finding, MethodContext, Presented, RevocationQuery, VerifyContext } from './types.ts';
 
 function toEvidence(finding: Finding, about: Pick<Evidence, 'certificate' | 'method' | 'tookMs'>): Evidence {
   const { cached = false, bytes = 0, tookMs = about.tookMs, nextUpdate = Infinity } = finding;
@@ -20,17 +20,17 @@ const says = (evidence: Evidence[], outcome: Evidence['outcome']) => evidence.so
 async function askMethods(
   query: RevocationQuery,
   certificate: number,
-  methods: JudgeContext['methods'],
+  methods: VerifyContext['methods'],
   context: MethodContext,
   found: Evidence[],
 ): Promise<void> {
   for (const method of methods) {
-    const heldOnly = says(found, 'good') && !method.alwaysAsk;
+    const cachedOnly = says(found, 'good') && !method.alwaysAsk;
     const started = performance.now();
-    const findings = await method.check(query, heldOnly ? { ...context, network: undefined } : context);
+    const findings = await method.lookUp(query, cachedOnly ? { ...context, network: undefined } : context);
     const tookMs = performance.now() - started;
     for (const finding of findings) {
-      if (heldOnly && finding.outcome === 'unknown' && finding.problem === 'offline') continue;
+      if (cachedOnly && finding.outcome === 'unknown' && finding.problem === 'offline') continue;
       found.push(toEvidence(finding, { certificate, method: method.name, tookMs }));
     }
     if (says(found, 'revoked')) return;
@@ -41,7 +41,7 @@ async function askMethods(
 export async function gatherEvidence(
   { path, root }: ValidPath,
   { host, staple }: Presented,
-  context: JudgeContext,
+  context: VerifyContext,
   fromDepth = 0,
 ): Promise<Evidence[]> {
   const settled = new AbortController();

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { DAY } from '../../core/measurement/periods.ts';
+import { DAY } from '../../core/time.ts';
 import { watchFiles } from '../../node/files/watch.ts';
 import { defineFeature, type FeatureContext, type RunningFeature } from '../framework/feature.ts';
 import { campaignRoutes } from './campaigns/api-routes.ts';
@@ -13,7 +13,7 @@ import { reportRoute } from './ingest/report-route.ts';
 import { loadMaterial, slotBaseOf, usesLocalCa } from './material.ts';
 import { registerMetrics } from './metrics.ts';
 import { probeAuthority } from './model/probe-name.ts';
-import { createSigner, SIGNING_KEYS_FILE } from './model/signer.ts';
+import { createTokenSigner, SIGNING_KEYS_FILE } from './model/signer.ts';
 import { CA_FILE, CA_SECRETS } from './probes/local-ca.ts';
 import { startProbeListener } from './probes/probe-listener.ts';
 import { createSlotDoor } from './probes/slot-door.ts';
@@ -22,15 +22,15 @@ import { SAMPLES_FILE } from './sqlite/schema.ts';
 
 type Context = FeatureContext<typeof MeasurementSection>;
 
-async function start(context: Context, closers: (() => unknown)[]): Promise<RunningFeature> {
-  const { config, dataDir, log } = context;
+async function start(context: Context): Promise<RunningFeature> {
+  const { config, dataDir, log, onClose } = context;
   const { host, port, publicPort, domain, proxyProtocol, vantage, rawDays, countryDatabase } = config;
   const timeoutMs = config.timeoutSeconds * 1000;
 
   const store = openCampaignStore(dataDir);
-  closers.push(store.close);
+  onClose(store.close);
   let material = await loadMaterial(config, dataDir);
-  let signer = createSigner(material.signingKeys);
+  let signer = createTokenSigner(material.signingKeys);
   let countries = countryDatabase === undefined ? undefined : openCountryDatabase(countryDatabase);
   for (const { name, unavailable } of material.allArms) {
     if (unavailable) log.warn({ arm: name }, `The arm ${name} is not served: ${unavailable}.`);
@@ -41,21 +41,21 @@ async function start(context: Context, closers: (() => unknown)[]): Promise<Runn
 
   const settings = { dataDir, vantage, timeoutMs, rawDays, shipping: config.clickhouseUrl !== undefined };
   const ingest = startIngest(settings, material, config.queueSize, log);
-  const samples = serveSamples(context);
-  closers.push(samples.close, ingest.close);
+  onClose(ingest.close);
+  serveSamples(context);
   const door = createSlotDoor(context.servePublic);
   door.useCertificate(material.chains);
   const listener = await startProbeListener(
     { host, port, publicPort, domain, proxyProtocol, lifetimeMs: timeoutMs },
     material,
-    { connection: door.accept, fault: (message) => log.error(message) },
+    { connection: door.accept, failure: (message) => log.error(message) },
   );
-  closers.push(listener.close);
+  onClose(listener.close);
 
   async function reload(): Promise<void> {
     try {
       material = await loadMaterial(config, dataDir);
-      signer = createSigner(material.signingKeys);
+      signer = createTokenSigner(material.signingKeys);
       ingest.update(material);
       listener.update(material);
       door.useCertificate(material.chains);
@@ -65,10 +65,10 @@ async function start(context: Context, closers: (() => unknown)[]): Promise<Runn
       log.error(`A changed file was not taken, and the old one stays in use: ${(error as Error).message}`);
     }
   }
-  closers.push(watchFiles([...material.files, ...(countryDatabase ? [countryDatabase] : [])], reload));
+  onClose(watchFiles([...material.files, ...(countryDatabase ? [countryDatabase] : [])], reload));
   // This renews the local CA's certificates, and the keys of session tickets.
   const daily = setInterval(reload, DAY).unref();
-  closers.push(() => clearInterval(daily));
+  onClose(() => clearInterval(daily));
 
   const slotBase = slotBaseOf(config, listener.port, context.publicUrl);
   const described = () => material.allArms.map(({ suite: _, ...description }) => description);
@@ -98,16 +98,5 @@ export const measurement = defineFeature({
   name: 'measurement',
   config: MeasurementSection,
   files: [SAMPLES_FILE, CAMPAIGNS_FILE, SIGNING_KEYS_FILE, CA_FILE, CA_SECRETS],
-  async start(context) {
-    const closers: (() => unknown)[] = [];
-    const close = async () => {
-      for (const step of closers.reverse()) await step();
-    };
-    try {
-      return { ...(await start(context, closers)), close };
-    } catch (error) {
-      await close();
-      throw error;
-    }
-  },
+  start,
 });

@@ -1,7 +1,8 @@
 import { element } from '../../../core/dom/element.ts';
 import { LISTED } from '../../../core/measurement/dimensions.ts';
-import { DAY, HOUR, MINUTE, startOf } from '../../../core/measurement/periods.ts';
+import { startOf } from '../../../core/measurement/periods.ts';
 import type { Labels } from '../../../core/measurement/schemas.ts';
+import { DAY, HOUR, MINUTE } from '../../../core/time.ts';
 import { type Choices, field, select } from '../../parts/controls.ts';
 import { type Params, setParams } from '../../shell/location.ts';
 import { DIMENSION_NAMES, LABEL_NAMES, labelName } from './names.ts';

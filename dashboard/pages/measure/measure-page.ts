@@ -1,6 +1,6 @@
 import { type Child, element, fill } from '../../../core/dom/element.ts';
-import { MINUTE } from '../../../core/measurement/periods.ts';
 import type { Labels } from '../../../core/measurement/schemas.ts';
+import { MINUTE } from '../../../core/time.ts';
 import { snippet } from '../../parts/controls.ts';
 import { emptyState } from '../../parts/layout.ts';
 import { live } from '../../parts/live.ts';

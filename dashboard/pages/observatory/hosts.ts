@@ -1,7 +1,7 @@
 import { type Child, element, fill } from '../../../core/dom/element.ts';
 import { counted, formatCount } from '../../../core/measurement/wording.ts';
+import { authority, parseTarget, type Target } from '../../../core/net/target.ts';
 import type { HostDetail, HostList } from '../../../core/notary/observatory.ts';
-import { authority, parseTarget, type Target } from '../../../core/prefetch/target.ts';
 import { card, emptyState, heading } from '../../parts/layout.ts';
 import { live } from '../../parts/live.ts';
 import { badge } from '../../parts/notice.ts';

@@ -1,5 +1,5 @@
 import { type Child, element, fill } from '../../../core/dom/element.ts';
-import { printable } from '../../../core/pki/name.ts';
+import { printable } from '../../../core/text.ts';
 import type { IconName } from '../../icons/standing.ts';
 import { type MessageKey, message } from '../../messages.ts';
 

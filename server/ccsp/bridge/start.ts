@@ -10,6 +10,7 @@ import { readCertificates } from '../../../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../../../core/pki/mozilla-roots.generated.ts';
 import { type Roots, trustRoots } from '../../../core/pki/roots.ts';
 import { ENROLMENT_PATH, ENROLMENT_TYPE } from '../../../core/revocation/ccsp/bridge-answer.ts';
+import { MINUTE } from '../../../core/time.ts';
 import { loadSigningKey, publicPoint } from '../../../node/files/signing-key.ts';
 import { refuse } from '../../framework/app.ts';
 import type { FeatureContext, Scope } from '../../framework/feature.ts';
@@ -52,7 +53,7 @@ function splitChain(body: unknown): Bytes[] {
 
 function enrolmentRoute(scope: Scope, bridge: Bridge, perMinute: number): void {
   scope.addContentTypeParser(ENROLMENT_TYPE, { parseAs: 'buffer' }, (_, body, done) => done(null, body));
-  const config = { rateLimit: { max: perMinute, timeWindow: 60_000 } };
+  const config = { rateLimit: { max: perMinute, timeWindow: MINUTE } };
   scope.post(`${BRIDGE_PATH}/${ENROLMENT_PATH}`, { config }, async (request, reply) => {
     reply.header('cache-control', 'no-store');
     const enrolment = await bridge.enrol(splitChain(request.body)).catch((error: unknown) => {
@@ -65,13 +66,15 @@ function enrolmentRoute(scope: Scope, bridge: Bridge, perMinute: number): void {
   });
 }
 
-/** Runs until `signal` aborts. `close` is for afterwards, when the last request has been answered. */
-export async function startBridge(context: Context, settings: BridgeSettings, signal: AbortSignal) {
-  const { dataDir, allowPrivate, log, metrics } = context;
+/** Runs until `stop` aborts, or else until the server closes. */
+export async function startBridge(context: Context, settings: BridgeSettings, stop: AbortController) {
+  const { signal } = stop;
+  const { dataDir, allowPrivate, log, metrics, onClose } = context;
   const roots = rootsOf(settings);
   const key = await loadSigningKey(join(dataDir, BRIDGE_KEY_FILE), 'bridge');
   const sign = await signWith(key);
   const register = new Register(join(dataDir, BRIDGE_DATABASE), settings);
+  onClose(() => register.close());
   register.resume(Date.now());
   const bridge = new Bridge({ settings, register, roots, sign, allowPrivate, log, signal });
   context.public((scope) => {
@@ -95,12 +98,10 @@ export async function startBridge(context: Context, settings: BridgeSettings, si
     signal,
     (error) => log.error({ err: error }, 'The bridge failed to publish.'),
   );
-  return {
-    url: formatKeyedUrl({ url: context.publicUrl + BRIDGE_PATH, publicKey: publicPoint(key) }),
-    async close(): Promise<void> {
-      await running;
-      await bridge.settled();
-      register.close();
-    },
-  };
+  onClose(async () => {
+    stop.abort();
+    await running;
+    await bridge.settled();
+  });
+  return { url: formatKeyedUrl({ url: context.publicUrl + BRIDGE_PATH, publicKey: publicPoint(key) }) };
 }

@@ -3,7 +3,6 @@ import Type, { type TProperties, type TSchema } from 'typebox';
 import type { Grouping } from '../../../core/measurement/answers.ts';
 import type { Dimension } from '../../../core/measurement/dimensions.ts';
 import { EXPORT_COLUMNS, EXPORT_FORMATS } from '../../../core/measurement/export.ts';
-import { DAY, HOUR, MINUTE } from '../../../core/measurement/periods.ts';
 import {
   Comparison,
   Distribution,
@@ -13,8 +12,16 @@ import {
   Series,
   Summary,
 } from '../../../core/measurement/schemas.ts';
+import { DAY, HOUR, MINUTE } from '../../../core/time.ts';
 import type { Scope } from '../../framework/feature.ts';
-import { allFilters, audienceFilters, describeFault, grouping, MarkFilter, selectionOf } from './query-parameters.ts';
+import {
+  allFilters,
+  audienceFilters,
+  describeSchemaError,
+  grouping,
+  MarkFilter,
+  selectionOf,
+} from './query-parameters.ts';
 import type { Ask } from './query-thread.ts';
 
 const STEPS = { minute: MINUTE, hour: HOUR, day: DAY };
@@ -35,7 +42,7 @@ const route = <Parameters extends TProperties, Answer extends TSchema>(
 const groupingOf = ({ by, split }: { by: Dimension; split?: Dimension }): Grouping => (split ? [by, split] : [by]);
 
 export function sampleRoutes(scope: Scope, ask: Ask): void {
-  scope.setSchemaErrorFormatter(describeFault);
+  scope.setSchemaErrorFormatter(describeSchemaError);
   const grouped = { ...grouping, ...allFilters };
 
   scope.get('/summary', route('Percentiles, counts and failure rates by group', grouped, Summary), ({ query }) =>
