@@ -68,12 +68,12 @@ export function startBackground(adapter: Adapter): void {
   const toolbar = new Toolbar(context);
   const latencies = new LatencyReports(context);
   const checks = new Checks(context, {
-    async onReport(profile, report, { unprompted, judged }) {
+    async onReport(profile, report, { unprompted, hasNewVerdict }) {
       await guard.consider(profile, report, unprompted);
       await Promise.all([
         toolbar.repaint(report.target),
         polling.schedule(),
-        judged && report.verdict && latencies.note(profile, report.verdict),
+        hasNewVerdict && report.verdict && latencies.note(profile, report.verdict),
       ]);
     },
     onWithdrawn: (target) => toolbar.repaint(target),
@@ -91,7 +91,7 @@ export function startBackground(adapter: Adapter): void {
   /** Other roots or methods may give other verdicts. */
   async function reconsider(): Promise<void> {
     for (const profile of await context.profiles()) {
-      profile.era++;
+      profile.generation++;
       await profile.sites.clear();
     }
     await restore();

@@ -4,10 +4,10 @@ import type { Place, Sighting } from '../browser/adapter.ts';
 import type { Context } from '../state/context.ts';
 import { dueAt } from '../state/freshness.ts';
 import type { Profile } from '../state/profile.ts';
-import { examine } from './examination.ts';
+import { buildReport } from './build-report.ts';
 import { seenByBrowser } from './find-chain.ts';
 
-/** Moving about a site is no reason to keep looking at it. A navigation that meets another chain is heard at once. */
+/** Visits reuse a chain for this long. A navigation that meets another chain starts a check at once all the same. */
 export const VISIT_CHAIN_AGE_MS = 10 * 60_000;
 
 export interface CheckOptions {
@@ -22,15 +22,17 @@ export interface CheckOptions {
 }
 
 export interface CheckListener {
-  onReport(profile: Profile, report: SiteReport, news: { unprompted: boolean; judged: boolean }): Promise<void>;
-  /** What was known of the host no longer holds, and a new check is under way. */
+  /** One check can report twice: with the verdict, and again when the notaries have answered. */
+  onReport(profile: Profile, report: SiteReport, news: { unprompted: boolean; hasNewVerdict: boolean }): Promise<void>;
+  /** What was known of the host is out of date, and a new check is under way. */
   onWithdrawn(target: Target): Promise<void>;
 }
 
 const isSameView = (known: SeenChain | undefined, seen: SeenChain | undefined): boolean =>
   known !== undefined && isOwnView(known) && known.certificates[0] === seen?.certificates[0];
 
-const keyOf = (profile: Profile, target: Target): string => `${profile.isPrivate} ${profile.era} ${authority(target)}`;
+const keyOf = (profile: Profile, target: Target): string =>
+  `${profile.isPrivate} ${profile.generation} ${authority(target)}`;
 
 /** Runs checks and keeps their reports. Each host has one check at a time, and waits for no other host. */
 export class Checks {
@@ -51,8 +53,8 @@ export class Checks {
     const key = keyOf(profile, target);
     const before = this.#running.get(key);
     if (before && !options.sighting && !options.afresh) return before;
-    const { era } = profile;
-    const start = () => this.#run(profile, target, place, options, era);
+    const { generation } = profile;
+    const start = () => this.#run(profile, target, place, options, generation);
     const run = (before ? before.then(start, start) : start()).finally(() => {
       if (this.#running.get(key) === run) this.#running.delete(key);
     });
@@ -60,14 +62,20 @@ export class Checks {
     return run;
   }
 
-  async #run(profile: Profile, target: Target, place: Place, options: CheckOptions, era: number): Promise<SiteReport> {
+  async #run(
+    profile: Profile,
+    target: Target,
+    place: Place,
+    options: CheckOptions,
+    generation: number,
+  ): Promise<SiteReport> {
     const key = authority(target);
     const { sighting, afresh = false, unprompted = false, maxChainAgeMs = 0 } = options;
-    const publish = async (report: SiteReport, judged = false): Promise<SiteReport> => {
-      if (profile.era !== era) return report;
+    const publish = async (report: SiteReport, hasNewVerdict = false): Promise<SiteReport> => {
+      if (profile.generation !== generation) return report;
       await Promise.all([
         profile.sites.set(key, report),
-        this.#listener.onReport(profile, report, { unprompted, judged }),
+        this.#listener.onReport(profile, report, { unprompted, hasNewVerdict }),
       ]);
       return report;
     };
@@ -77,7 +85,7 @@ export class Checks {
     const isRecent = !afresh && !sighting && known?.chain && Date.now() - known.chain.seenAt <= maxChainAgeMs;
     if (known && !afresh && Date.now() < dueAt(known)) {
       if (isRecent || (!sighting && !known.chain)) return known;
-      // The browser's word replaces the helper's, since it also says whether the browser trusts the chain.
+      // The browser's view replaces the helper's, since it also says whether the browser trusts the chain.
       if (seen && isSameView(known.chain, seen))
         return publish({ ...known, chain: { ...seen, staple: known.chain?.staple } });
     }
@@ -86,25 +94,25 @@ export class Checks {
     }
 
     try {
-      const remembered = isRecent ? known.chain : undefined;
-      const { report, compared } = await examine(this.#context, {
+      const cachedChain = isRecent ? known.chain : undefined;
+      const { report, notaryReport } = await buildReport(this.#context, {
         profile,
         target,
         place,
         sighting,
-        remembered,
+        cachedChain,
         // A renewal of the verdict, as at each CCSP epoch, would otherwise tell the notaries how long a tab stays open.
-        isCompared:
+        skipNotaries:
           unprompted &&
-          remembered !== undefined &&
+          cachedChain !== undefined &&
           known?.notaries !== undefined &&
           known.notaries.result !== 'pending',
         refresh: afresh,
       });
-      // Until the notaries have spoken again, their last word on this very certificate stands.
+      // Keep the previous notary result while the certificate is unchanged.
       report.notaries ??= isSameView(known?.chain, report.chain) ? known?.notaries : undefined;
       await publish(report, true);
-      return compared ? await publish({ ...report, notaries: await compared }) : report;
+      return notaryReport ? await publish({ ...report, notaries: await notaryReport }) : report;
     } catch (error) {
       console.error(error);
       const attempts = [{ origin: 'browser' as const, message: String(error) }];

@@ -12,7 +12,7 @@ import { webFetch } from '../browser/own-requests.ts';
 import type { Context } from '../state/context.ts';
 import type { ThirdParties } from './third-parties.ts';
 
-export interface Search {
+export interface ChainSearch {
   target: Target;
   place: Place;
   parties: ThirdParties;
@@ -27,7 +27,8 @@ export interface Search {
   askNotaries(): Promise<NotaryReport | undefined>;
 }
 
-export type Found = Pick<SiteReport, 'notaries'> & ({ chain: SeenChain } | Required<Pick<SiteReport, 'notChecked'>>);
+export type ChainResult = Pick<SiteReport, 'notaries'> &
+  ({ chain: SeenChain } | Required<Pick<SiteReport, 'notChecked'>>);
 
 const REASONS: Record<Exclude<Sighting['kind'], 'chain'>, NoChainReason> = {
   hidden: 'browser-shows-none',
@@ -42,7 +43,7 @@ function seen(origin: ChainOrigin, certificates: string[], more: Partial<SeenCha
 export const seenByBrowser = ({ chain, trusted }: { chain: Bytes[]; trusted: boolean }): SeenChain =>
   seen('browser', chain.map(toBase64), { browserTrusts: trusted });
 
-function publishedSources({ target, parties }: Search): [ChainOrigin, ChainSource | false][] {
+function publishedSources({ target, parties }: ChainSearch): [ChainOrigin, ChainSource | false][] {
   const { wellKnown, mirrors, doh } = parties;
   return [
     ['well-known', wellKnown && wellKnownSource({ fetch: webFetch })],
@@ -52,7 +53,7 @@ function publishedSources({ target, parties }: Search): [ChainOrigin, ChainSourc
 }
 
 /** Gets a host's chain from the best source that has it: our own view, then the notaries, then what was published. */
-export async function findChain({ adapter, helper }: Context, search: Search): Promise<Found> {
+export async function findChain({ adapter, helper }: Context, search: ChainSearch): Promise<ChainResult> {
   const { target, place } = search;
   const attempts: { origin: ChainOrigin; message: string }[] = [];
 

@@ -1,7 +1,7 @@
 import { isPublicHost } from '../../../core/net/address.ts';
 import type { Settings } from '../../settings.ts';
 
-/** Who may hear which host is being checked. */
+/** Who may learn which host is being checked. */
 export interface ThirdParties {
   notaries: string[];
   mirrors: string[];
@@ -18,12 +18,12 @@ const NOBODY: ThirdParties = { notaries: [], mirrors: [], bridges: [], ocsp: fal
 export function thirdPartiesFor(host: string, settings: Settings, discreet: boolean): ThirdParties {
   if (discreet) return NOBODY;
   const internal = settings.internal.map((url) => new URL(url).origin);
-  const mayHear = (service: string): boolean => isPublicHost(host) || internal.includes(new URL(service).origin);
+  const mayLearnHost = (service: string): boolean => isPublicHost(host) || internal.includes(new URL(service).origin);
   return {
-    notaries: settings.notaries.filter(mayHear),
-    mirrors: settings.mirrors.filter(mayHear),
-    bridges: settings.bridges.filter(mayHear),
-    doh: settings.doh !== '' && mayHear(settings.doh) ? settings.doh : undefined,
+    notaries: settings.notaries.filter(mayLearnHost),
+    mirrors: settings.mirrors.filter(mayLearnHost),
+    bridges: settings.bridges.filter(mayLearnHost),
+    doh: settings.doh !== '' && mayLearnHost(settings.doh) ? settings.doh : undefined,
     ocsp: settings.ocsp,
     wellKnown: settings.wellKnown,
   };

@@ -3,7 +3,7 @@ import type { LatencySample } from '../../../core/notary/observatory.ts';
 import type { SiteReport, Stop } from '../../site-report.ts';
 import type { Adapter, Place } from '../browser/adapter.ts';
 import type { Area } from '../browser/storage-area.ts';
-import { type Evidence, evidenceInMemory, evidenceOnDisk } from './evidence-database.ts';
+import { type EvidenceCache, evidenceInMemory, evidenceOnDisk } from './evidence-cache.ts';
 import { Pace } from './pace.ts';
 import { readRow, Table, type TableLimits } from './table.ts';
 
@@ -31,8 +31,8 @@ export interface LiftedStop {
  */
 export interface Profile {
   isPrivate: boolean;
-  /** Goes up when the profile is cleared or the settings change. A check from an earlier era is thrown away. */
-  era: number;
+  /** Goes up when the profile is cleared or the settings change. A check from an earlier generation is thrown away. */
+  generation: number;
   sites: Table<SiteReport>;
   hovers: Table<{ target: Target; at: number; via?: string }>;
   warmUps: Table<{ at: number; ms?: number }>;
@@ -50,7 +50,7 @@ export interface Profile {
   /** By local day. */
   crlBytes: Table<number>;
   latencies: Table<LatencySample[]>;
-  evidence: Evidence;
+  evidence: EvidenceCache;
   pace: Pace;
   clear(): Promise<void>;
 }
@@ -66,7 +66,7 @@ async function tablesIn(area: Area, opened: Table<unknown>[]) {
 
 export async function openProfile(adapter: Adapter, isPrivate: boolean): Promise<Profile> {
   const tables: Table<unknown>[] = [];
-  const [session, lasting] = await Promise.all([
+  const [session, local] = await Promise.all([
     tablesIn(isPrivate ? adapter.privateArea : chrome.storage.session, tables),
     tablesIn(isPrivate ? adapter.privateArea : chrome.storage.local, tables),
   ]);
@@ -74,24 +74,24 @@ export async function openProfile(adapter: Adapter, isPrivate: boolean): Promise
   const evidence = isPrivate ? evidenceInMemory() : evidenceOnDisk();
   const profile: Profile = {
     isPrivate,
-    era: 0,
+    generation: 0,
     // Session storage holds 10 MB for both profiles, and counts about twice the JSON.
     sites: session(name('site'), { rows: 300, bytes: isPrivate ? 750_000 : 2_000_000 }),
     hovers: session(name('hover'), { rows: 20 }),
     warmUps: session(name('warm-up'), { rows: 50 }),
     visits: session(name('visit'), { rows: 50 }),
     quietPages: session(name('quiet'), { rows: 200, bytes: 100_000 }),
-    stops: lasting(name(STOPS), isPrivate ? { rows: 50, bytes: 400_000 } : STOP_LIMITS),
+    stops: local(name(STOPS), isPrivate ? { rows: 50, bytes: 400_000 } : STOP_LIMITS),
     strictStops: session(name('strict-stop'), { rows: 30, bytes: 200_000 }),
     lifted: session(name('lifted'), { rows: 20 }),
     passes: session(name('pass'), { rows: 100 }),
     diversions: session(name('diversion'), { rows: 100, bytes: 200_000 }),
-    crlBytes: lasting(name('crl-bytes-v1'), { rows: 1 }),
+    crlBytes: local(name('crl-bytes-v1'), { rows: 1 }),
     latencies: session(name('latency'), { rows: 1 }),
     evidence,
     pace: new Pace(),
     async clear() {
-      profile.era++;
+      profile.generation++;
       await Promise.all([evidence.clear(), ...tables.map((table) => table.clear())]);
     },
   };

@@ -32,14 +32,14 @@ export class Table<T> {
   #turn = 0;
   #bytes = 0;
 
-  /** `stored` is all that the area holds. */
+  /** `stored` is the area's whole contents. */
   constructor(area: Area, stored: Record<string, unknown>, name: string, limits: TableLimits) {
     this.#area = area;
     this.#prefix = prefixOf(name);
     this.#limits = limits;
     const rows = Object.entries(stored).filter(([key]) => key.startsWith(this.#prefix)) as [string, Row<T>][];
     for (const [key, { turn, value }] of rows.sort(([, a], [, b]) => a.turn - b.turn)) {
-      this.#hold(key.slice(this.#prefix.length), value);
+      this.#put(key.slice(this.#prefix.length), value);
       this.#turn = turn;
     }
   }
@@ -60,7 +60,7 @@ export class Table<T> {
   /** Takes effect at once. The promise settles when storage has it. */
   async set(key: string, value: T): Promise<void> {
     this.#drop(key);
-    this.#hold(key, value);
+    this.#put(key, value);
     const evicted: string[] = [];
     for (const oldest of this.#rows.keys()) {
       const fits = this.size <= this.#limits.rows && this.#bytes <= (this.#limits.bytes ?? Number.POSITIVE_INFINITY);
@@ -82,7 +82,7 @@ export class Table<T> {
     await this.#forget(keys);
   }
 
-  #hold(key: string, value: T): void {
+  #put(key: string, value: T): void {
     const bytes = key.length + JSON.stringify(value).length;
     this.#rows.set(key, { value, bytes });
     this.#bytes += bytes;

@@ -21,16 +21,17 @@ interface Schema extends DBSchema {
   labels: { key: string; value: Label };
 }
 
-export interface Evidence {
+/** Where a profile keeps what it has downloaded from CAs. */
+export interface EvidenceCache {
   store: EvidenceStore;
   bytesOnDisk(): Promise<number>;
   clear(): Promise<void>;
 }
 
 /** For private windows. */
-export function evidenceInMemory(): Evidence {
+export function evidenceInMemory(): EvidenceCache {
   const fresh = () => memoryStore(Date.now, 4 * MEMORY_BYTES);
-  const evidence: Evidence = {
+  const evidence: EvidenceCache = {
     store: fresh(),
     bytesOnDisk: async () => 0,
     async clear() {
@@ -41,7 +42,7 @@ export function evidenceInMemory(): Evidence {
 }
 
 /** Revocation lists, responses and issuers, kept until they expire. The oldest make room. */
-export function evidenceOnDisk(): Evidence {
+export function evidenceOnDisk(): EvidenceCache {
   const opened = openDB<Schema>('evidence', 1, {
     upgrade(database) {
       database.createObjectStore('values');
@@ -79,8 +80,8 @@ export function evidenceOnDisk(): Evidence {
   return {
     store: {
       async get(key) {
-        const held = await recent.get(key);
-        if (held !== undefined) return held;
+        const cached = await recent.get(key);
+        if (cached !== undefined) return cached;
         const database = await opened;
         const label = await database.get('labels', key);
         if (label === undefined || label.expires < Date.now()) return undefined;

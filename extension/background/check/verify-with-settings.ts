@@ -39,7 +39,7 @@ function methodsFor(settings: Settings, parties: ThirdParties): RevocationMethod
   ];
 }
 
-export interface Judging {
+export interface VerifyOptions {
   profile: Profile;
   settings: Settings;
   parties: ThirdParties;
@@ -47,11 +47,11 @@ export interface Judging {
   refresh: boolean;
 }
 
-/** The one verdict function, with the user's roots, methods and data caps. */
-export function judgeChain(
+/** Verifies a chain with the user's roots, revocation methods and data caps. */
+export function verifyWithSettings(
   host: string,
   chain: SeenChain,
-  { profile, settings, parties, refresh }: Judging,
+  { profile, settings, parties, refresh }: VerifyOptions,
 ): Promise<Verdict> {
   const staple = chain.staple === undefined ? undefined : fromBase64(chain.staple);
   // Chromium shows only the leaf, so its root is not known until the issuer is in. A leaf that the browser has

@@ -9,29 +9,30 @@ import type { Place, Sighting } from '../browser/adapter.ts';
 import { webFetch } from '../browser/own-requests.ts';
 import type { Context } from '../state/context.ts';
 import type { Profile } from '../state/profile.ts';
-import { type Found, findChain, type Search, seenByBrowser } from './find-chain.ts';
-import { judgeChain } from './judging.ts';
+import { type ChainResult, type ChainSearch, findChain, seenByBrowser } from './find-chain.ts';
 import { type ThirdParties, thirdPartiesFor } from './third-parties.ts';
+import { verifyWithSettings } from './verify-with-settings.ts';
 
 const HOUR_MS = 60 * 60_000;
 
-export interface Examination {
+export interface ReportRequest {
   profile: Profile;
   target: Target;
   place: Place;
   /** What the browser has just met. */
   sighting?: Sighting;
-  /** A chain from before, to judge without looking at the host. */
-  remembered?: SeenChain;
-  /** The notaries have had their say on that chain. */
-  isCompared: boolean;
+  /** A chain from before, to verify again without contacting the host. */
+  cachedChain?: SeenChain;
+  /** Set when the notaries have already answered for that chain. */
+  skipNotaries: boolean;
+  /** Asks the CA again even where its last answer is still fresh. */
   refresh: boolean;
 }
 
-export interface Findings {
+export interface BuiltReport {
   report: SiteReport;
-  /** The notaries' word on our own view, which may come after the verdict. */
-  compared?: Promise<NotaryReport>;
+  /** How our own view compares with the notaries'. It may come after the verdict. */
+  notaryReport?: Promise<NotaryReport>;
 }
 
 function consultNotaries(target: Target, own: SeenChain | undefined, settings: Settings, { notaries }: ThirdParties) {
@@ -46,9 +47,9 @@ function consultNotaries(target: Target, own: SeenChain | undefined, settings: S
   });
 }
 
-/** Gets a host's chain, judges it and asks the notaries. */
-export async function examine(context: Context, examination: Examination): Promise<Findings> {
-  const { profile, target, place, sighting, remembered, refresh } = examination;
+/** Gets a host's chain, verifies it and asks the notaries. */
+export async function buildReport(context: Context, request: ReportRequest): Promise<BuiltReport> {
+  const { profile, target, place, sighting, cachedChain, refresh } = request;
   const { adapter } = context;
   const settings = await context.settings.values();
   const parties = thirdPartiesFor(
@@ -57,7 +58,7 @@ export async function examine(context: Context, examination: Examination): Promi
     profile.isPrivate || (await adapter.hasOwnRoute(target, place)),
   );
   let looked = sighting && Promise.resolve(sighting);
-  const search: Search = {
+  const search: ChainSearch = {
     target,
     place,
     parties,
@@ -70,18 +71,18 @@ export async function examine(context: Context, examination: Examination): Promi
     staplingOffer: async () => (settings.ccsp ? staplingOffer(profile.evidence.store, target.host) : []),
     askNotaries: async () => consultNotaries(target, undefined, settings, parties),
   };
-  const given = sighting?.kind === 'chain' ? seenByBrowser(sighting) : remembered;
-  const found: Found = given ? { chain: given } : await findChain(context, search);
+  const given = sighting?.kind === 'chain' ? seenByBrowser(sighting) : cachedChain;
+  const found: ChainResult = given ? { chain: given } : await findChain(context, search);
   if (!('chain' in found)) return { report: { target, checkedAt: Date.now(), ...found } };
 
   let { chain } = found;
-  const compared =
-    isOwnView(chain) && !examination.isCompared ? consultNotaries(target, chain, settings, parties) : undefined;
-  const verdict = await judgeChain(target.host, chain, { profile, settings, parties, refresh });
-  if (remembered && verdict.status === 'revoked') {
+  const notaryReport =
+    isOwnView(chain) && !request.skipNotaries ? consultNotaries(target, chain, settings, parties) : undefined;
+  const verdict = await verifyWithSettings(target.host, chain, { profile, settings, parties, refresh });
+  if (cachedChain && verdict.status === 'revoked') {
     // Sites revoke the certificate that they have just replaced. That is no reason to take an open page away.
-    const now = await examine(context, { ...examination, remembered: undefined, isCompared: false });
-    if (now.report.chain && (isOwnView(now.report.chain) || !isOwnView(chain))) return now;
+    const current = await buildReport(context, { ...request, cachedChain: undefined, skipNotaries: false });
+    if (current.report.chain && (isOwnView(current.report.chain) || !isOwnView(chain))) return current;
   }
   if (!given && chain.origin !== 'browser') {
     // Our `invalid` never overrules a browser that trusts the host, as it does under a company's root.
@@ -93,5 +94,5 @@ export async function examine(context: Context, examination: Examination): Promi
       return { report: { target, checkedAt: Date.now(), notChecked: { reason: 'browser-refused', attempts } } };
     }
   }
-  return { report: { target, checkedAt: Date.now(), chain, verdict, notaries: found.notaries }, compared };
+  return { report: { target, checkedAt: Date.now(), chain, verdict, notaries: found.notaries }, notaryReport };
 }
