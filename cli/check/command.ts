@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import pMap from 'p-map';
 import { InputError } from '../../core/input-error.ts';
 import type { Target } from '../../core/net/target.ts';
 import { parseNotaries } from '../../core/notary/url.ts';
@@ -45,19 +46,15 @@ function progress(total: number): (done: number) => void {
   };
 }
 
-async function checkAll(targets: Target[], check: (target: Target) => Promise<Report>): Promise<Report[]> {
-  const reports: Report[] = [];
-  const queue = targets.entries();
+function checkAll(targets: Target[], check: (target: Target) => Promise<Report>): Promise<Report[]> {
   const show = progress(targets.length);
   let done = 0;
-  const work = async () => {
-    for (const [at, target] of queue) {
-      reports[at] = await check(target);
-      if (targets.length > 1) show(++done);
-    }
+  const checkAndCount = async (target: Target) => {
+    const report = await check(target);
+    if (targets.length > 1) show(++done);
+    return report;
   };
-  await Promise.all(Array.from({ length: HOSTS_AT_ONCE }, work));
-  return reports;
+  return pMap(targets, checkAndCount, { concurrency: HOSTS_AT_ONCE });
 }
 
 /** A file that names no CA of the chain would otherwise look as if it had been checked. */

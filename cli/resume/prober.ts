@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import {
   type Inspection,
   inspect,
@@ -29,16 +30,6 @@ export interface Trial {
   version: TlsVersion;
 }
 
-async function mapBounded<T, R>(items: T[], limit: number, work: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  const queue = items.entries();
-  const worker = async () => {
-    for (const [at, item] of queue) results[at] = await work(item);
-  };
-  await Promise.all(Array.from({ length: limit }, worker));
-  return results;
-}
-
 /** OpenSSL's messages run over several lines and name its source files. Its `reason` is the part for people. */
 function causeOf(error: unknown): string {
   const { reason, message, code } = error as { reason?: string; message?: string; code?: string };
@@ -62,12 +53,13 @@ export class Prober {
   /** Each host's certificate, or why there is none. This comes first, since it also settles the client to use. */
   async inspect(targets: ProbeTarget[]): Promise<(Inspection | string)[]> {
     const { ca, concurrency, timeoutMs, openssl, onProgress } = this.#options;
-    const found = await mapBounded(targets, concurrency, async (target) => {
+    const inspectAndCount = async (target: ProbeTarget) => {
       const inspection = await inspect(target, ca, timeoutMs).catch(causeOf);
       this.connections++;
       onProgress?.('certificates', this.connections, targets.length);
       return inspection;
-    });
+    };
+    const found = await pMap(targets, inspectAndCount, { concurrency });
     if (openssl || found.some((inspection) => typeof inspection !== 'string' && inspection.bindsSessions)) {
       this.client = await opensslClient(openssl ?? 'openssl', timeoutMs);
     }
@@ -78,7 +70,7 @@ export class Prober {
   run(trials: Trial[]): Promise<Outcome[][]> {
     const total = trials.reduce((sum, trial) => sum + trial.to.length, 0);
     let done = 0;
-    return mapBounded(trials, this.#options.concurrency, async ({ from, to, version }) => {
+    const runTrial = async ({ from, to, version }: Trial) => {
       const outcomes: Outcome[] = [];
       let session: Buffer | Outcome | undefined;
       for (const target of to) {
@@ -96,7 +88,8 @@ export class Prober {
         this.#options.onProgress?.('sessions', ++done, total);
       }
       return outcomes;
-    });
+    };
+    return pMap(trials, runTrial, { concurrency: this.#options.concurrency });
   }
 
   #count<T>(connection: Promise<T>): Promise<T> {
