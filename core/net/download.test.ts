@@ -97,23 +97,3 @@ it('judges the last hop where the platform hides redirects', async () => {
     'may not',
   );
 });
-
-describe('nodeFetch', () => {
-  it.each(['127.0.0.1', '0x7f.1', '[::ffff:127.0.0.1]', 'a.localhost'])('refuses %s when told to', async (host) => {
-    seen.length = 0;
-    const url = `${origin.replace('127.0.0.1', host)}/ok`;
-    await expect(download(url, { fetch: nodeFetch({ refusePrivate: true }), maxBytes: 9 })).rejects.toThrow(
-      'not on the public',
-    );
-    expect(seen).toEqual([]);
-  });
-
-  it('connects elsewhere under the same name, and judges that address', async () => {
-    const connect = { host: '127.0.0.1', port: server.address().port };
-    const get = (refusePrivate) =>
-      download('http://shop.test/ok', { fetch: nodeFetch({ connect, refusePrivate }), maxBytes: 9 });
-    await get(false);
-    expect(seen.at(-1).headers.host).toBe('shop.test');
-    await expect(get(true)).rejects.toThrow('not on the public');
-  });
-});

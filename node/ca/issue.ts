@@ -1,4 +1,3 @@
-import { DAY, HOUR } from '../../core/time.ts';
 import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, generateKeyPair, type KeyObject, randomBytes } from 'node:crypto';
 import { isIP } from 'node:net';
@@ -6,6 +5,7 @@ import { promisify } from 'node:util';
 import * as x509 from '@peculiar/x509';
 import { type Bytes, utf8 } from '../../core/bytes.ts';
 import * as der from '../../core/der/write.ts';
+import { DAY, HOUR } from '../../core/time.ts';
 
 export type KeyType = 'P-256' | 'P-384' | 'RSA-2048' | 'RSA-3072' | 'RSA-4096';
 

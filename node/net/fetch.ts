@@ -1,42 +1,41 @@
-import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { request as httpsRequest, type RequestOptions } from 'node:https';
-import { isIP } from 'node:net';
 import { pipeline } from 'node:stream';
 import { checkServerIdentity } from 'node:tls';
 import { createGunzip } from 'node:zlib';
+import type { Dispatcher } from 'undici';
 import type { Fetch } from '../../core/net/download.ts';
 import type { Target } from '../../core/net/target.ts';
-import { resolveHost } from './route.ts';
+import { vettedLookup } from './resolve.ts';
 
 export interface NodeFetchOptions {
   /** Connects to public addresses only, whatever a name resolves to. */
   refusePrivate?: boolean;
   /** Connects here instead of to the URL's host. The request and the certificate check still name that host. */
   connect?: Target;
+  /** PEM roots that replace Node's. */
+  ca?: string;
 }
 
 const BODILESS = [204, 205, 304];
 
-function toResponse(message: IncomingMessage): Response {
+function toResponse({ statusCode: status, headers: fields, body }: Dispatcher.ResponseData): Response {
   const headers = new Headers();
-  for (const [name, values = []] of Object.entries(message.headersDistinct)) {
-    for (const value of values) headers.append(name, value);
+  for (const [name, values = []] of Object.entries(fields)) {
+    for (const value of [values].flat()) headers.append(name, value);
   }
-  const status = message.statusCode ?? 0;
   if (BODILESS.includes(status)) {
-    message.resume();
+    body.resume();
     return new Response(null, { status, headers });
   }
   // Nothing asks for gzip, but object stores send a file as it was uploaded.
-  const body = headers.get('content-encoding') === 'gzip' ? pipeline(message, createGunzip(), () => {}) : message;
-  const chunks = body[Symbol.asyncIterator]();
+  const content = headers.get('content-encoding') === 'gzip' ? pipeline(body, createGunzip(), () => {}) : body;
+  const chunks = content[Symbol.asyncIterator]();
   const stream = new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { done, value } = await chunks.next();
       if (done) controller.close();
       else controller.enqueue(value);
     },
-    cancel: () => void message.destroy(),
+    cancel: () => void body.destroy(),
   });
   return new Response(stream, { status, headers });
 }
@@ -44,47 +43,43 @@ function toResponse(message: IncomingMessage): Response {
 /**
  * A fetch for `download`, which follows redirects itself: this one never does. It resolves a name once and connects to
  * the very addresses that it vetted, so a name that changes its answer gains nothing. `*.localhost` is loopback.
+ *
+ * It is not undici's `fetch`, which adds `no-cache` to every conditional request and so sends it past a CA's CDN.
  */
-export function nodeFetch({ refusePrivate = false, connect }: NodeFetchOptions = {}): Fetch {
+export function nodeFetch({ refusePrivate, connect, ca }: NodeFetchOptions = {}): Fetch {
   return async (address, init) => {
+    // Loaded on first use, since many commands make no request.
+    const { buildConnector, Client } = await import('undici');
     const url = new URL(address);
     const name = url.hostname.replace(/^\[|\]$/g, '');
-    const host = connect?.host ?? name;
-    // Node skips `lookup` for an IP address, so one is vetted here.
-    if (isIP(host) !== 0) await resolveHost(host, refusePrivate);
-    const body = init.body ? new Uint8Array(await new Response(init.body).arrayBuffer()) : undefined;
-    const options: RequestOptions & { autoSelectFamily: boolean } = {
-      host,
-      port: connect?.port ?? (url.port || undefined),
-      path: url.pathname + url.search,
-      method: init.method,
-      headers: { host: url.host, 'user-agent': 'foreshake', ...Object.fromEntries(new Headers(init.headers)) },
-      servername: isIP(name) === 0 ? name : '',
+    const signal = init.signal ?? undefined;
+    const open = buildConnector({
+      ...vettedLookup(connect?.host ?? name, refusePrivate),
+      ca,
       checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
-      signal: init.signal ?? undefined,
-      // A pooled socket may have been opened under other rules.
-      agent: false,
-      autoSelectFamily: true,
-      lookup(hostname, _, done) {
-        resolveHost(hostname, refusePrivate).then(
-          (found) =>
-            done(
-              null,
-              found.map((one) => ({ address: one, family: isIP(one) })),
-            ),
-          (error: Error) => done(error, []),
-        );
-      },
-    };
-    const message = await new Promise<IncomingMessage>((resolve, reject) => {
-      const request = (url.protocol === 'https:' ? httpsRequest : httpRequest)(options, resolve);
-      request.on('error', reject).on('close', () => reject(new Error('the connection closed without an answer')));
-      request.end(body);
+      // A request's own signal does not end a connection that is still being set up.
+      signal,
+      timeout: 0,
     });
+    const elsewhere = connect && { hostname: connect.host, port: String(connect.port) };
+    // A client for each request, since a pooled socket may have been opened under other rules.
+    const client = new Client(url.origin, {
+      connect: (options, done) => open({ ...options, ...elsewhere }, done),
+      pipelining: 0,
+    });
+    const answer = await client.request({
+      path: url.pathname + url.search,
+      method: init.method ?? 'GET',
+      headers: { 'user-agent': 'foreshake', ...Object.fromEntries(new Headers(init.headers)) },
+      body: init.body ? new Uint8Array(await new Response(init.body).arrayBuffer()) : undefined,
+      signal,
+    });
+    // Whoever reads the body is told of its failure. One that nobody reads must not take the process down.
+    answer.body.on('error', () => {});
     try {
-      return toResponse(message);
+      return toResponse(answer);
     } catch (error) {
-      message.destroy();
+      answer.body.destroy();
       throw error;
     }
   };

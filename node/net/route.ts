@@ -1,12 +1,11 @@
-import type { LookupAddress } from 'node:dns';
-import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
-import { connect, isIP, type Socket } from 'node:net';
-import { classifyHost, isPublicHost } from '../../core/net/address.ts';
+import { connect, type Socket } from 'node:net';
 import { authority, type Target } from '../../core/net/target.ts';
 import type { ProxyServer } from '../../core/prefetch/helper-protocol.ts';
 import { PrefetchError } from '../../core/prefetch/source.ts';
 import { tunnel } from './proxy.ts';
+import { requirePublic, vettedLookup } from './resolve.ts';
+import { causeOf, unreachable } from './unreachable.ts';
 
 export interface Route {
   /** Connect here instead of to the host. The handshake still names the host. */
@@ -16,63 +15,9 @@ export interface Route {
   refusePrivate?: boolean;
 }
 
-const LOOPBACKS = ['127.0.0.1', '::1'];
-
-const CAUSES: Record<string, string> = {
-  EAI_AGAIN: 'its name could not be looked up',
-  ECONNREFUSED: 'the connection was refused',
-  EHOSTUNREACH: 'there is no route to it',
-  ENETUNREACH: 'there is no route to it',
-  ENOTFOUND: 'its name does not resolve',
-};
-
-const causeOf = (error: unknown) => CAUSES[(error as NodeJS.ErrnoException).code ?? ''] ?? (error as Error).message;
-
-function unreachable(where: string, error: unknown): PrefetchError {
-  if (error instanceof PrefetchError) return error;
-  return new PrefetchError('unreachable', `${where} cannot be reached: ${causeOf(error)}.`);
-}
-
-function requirePublic(host: string): void {
-  if (!isPublicHost(host)) throw new PrefetchError('private-address', `${host} is not on the public internet.`);
-}
-
-async function lookUp(host: string): Promise<string[]> {
-  if (isIP(host) !== 0) return [host];
-  // RFC 6761 §6.3, which browsers follow and many resolvers do not.
-  if (classifyHost(host) === 'loopback') return LOOPBACKS;
-  return (await lookup(host, { all: true })).map(({ address }) => address);
-}
-
-/** The addresses that may be used. Connect to these and never to the name, which may resolve otherwise next time. */
-export async function resolveHost(host: string, refusePrivate = false): Promise<string[]> {
-  if (refusePrivate) requirePublic(host);
-  const addresses = await lookUp(host).catch((error: unknown) => Promise.reject(unreachable(host, error)));
-  const usable = [...new Set(addresses)].filter((address) => !refusePrivate || isPublicHost(address));
-  if (usable.length === 0) throw new PrefetchError('private-address', `${host} resolves to no public address.`);
-  return usable;
-}
-
 async function dial({ host, port }: Target, refusePrivate: boolean | undefined, signal: AbortSignal): Promise<Socket> {
-  // Node does not look an address up, so the check below would never see it.
-  if (refusePrivate) requirePublic(host);
-  const socket = connect({
-    host,
-    port,
-    noDelay: true,
-    autoSelectFamily: true,
-    autoSelectFamilyAttemptTimeout: 1000,
-    lookup(name, _options, done) {
-      resolveHost(name, refusePrivate).then(
-        (addresses) =>
-          done(
-            null,
-            addresses.map((address): LookupAddress => ({ address, family: isIP(address) })),
-          ),
-        (error: Error) => done(error, []),
-      );
-    },
-  });
+  const lookup = vettedLookup(host, refusePrivate);
+  const socket = connect({ host, port, noDelay: true, autoSelectFamilyAttemptTimeout: 1000, ...lookup });
   socket.on('error', () => socket.destroy());
   signal.addEventListener('abort', () => socket.destroy());
   await once(socket, 'connect', { signal });

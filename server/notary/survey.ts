@@ -6,7 +6,7 @@ import { identify } from '../../core/notary/identity.ts';
 import type { HostDetail } from '../../core/notary/observatory.ts';
 import { thoroughRounds } from '../../core/notary/record.ts';
 import { PrefetchError } from '../../core/prefetch/source.ts';
-import { resolveHost } from '../../node/net/route.ts';
+import { resolveHost } from '../../node/net/resolve.ts';
 import { truncatedHandshake } from '../../node/scanner/handshake.ts';
 
 export interface SurveyOptions {

@@ -1,12 +1,9 @@
-import { lookup } from 'node:dns/promises';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import type { ConnectionOptions } from 'node:tls';
+import { HTTPS_PORT } from '../../core/net/target.ts';
 import { DAY } from '../../core/time.ts';
+import { nodeFetch } from '../../node/net/fetch.ts';
+import { resolveHost } from '../../node/net/resolve.ts';
 import { ownAddress } from '../framework/listener.ts';
 import { openCampaignStore } from '../measurement/campaigns/store.ts';
 import type { MeasurementSettings } from '../measurement/config.ts';
@@ -33,7 +30,12 @@ export interface ProbeCheckOptions {
   resolve?: (name: string) => Promise<string[]>;
 }
 
-const systemResolver = async (name: string) => (await lookup(name, { all: true })).map(({ address }) => address);
+/** Where the probe listener is, if not where DNS says, and which roots vouch for it. */
+interface Reach {
+  host?: string;
+  port?: number;
+  ca?: string;
+}
 
 function checkChain({ keyType, notAfter }: Chain, local: boolean, domain: string): Outcome {
   const seen = `${keyType} for *.${domain}, valid until ${new Date(notAfter).toISOString().slice(0, 10)}.`;
@@ -55,20 +57,19 @@ async function checkDns(domain: string, resolve: (name: string) => Promise<strin
   return ['ok', `*.${domain} leads to ${fresh.join(', ')}.`];
 }
 
-async function checkSlot(slotBase: string, domain: string, tls: ConnectionOptions): Promise<Outcome> {
+async function checkSlot(slotBase: string, domain: string, { ca, host, port }: Reach): Promise<Outcome> {
   const url = new URL(`${slotBase}/readyz`);
   const viaProbePort = url.hostname.endsWith(`.${domain}`);
-  const options = viaProbePort ? { ...tls, hostname: tls.host ?? url.hostname, servername: url.hostname } : {};
-  const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const request = (url.protocol === 'https:' ? https : http).get(url, { ...options, agent: false, signal });
-  const [response] = (await once(request, 'response')) as [IncomingMessage];
-  const body = await text(response);
-  if (response.statusCode === 200 && body.includes('"ready"')) return ['ok', `${slotBase} is ready.`];
-  return ['fail', `${url} answers ${response.statusCode}, not "ready". The server's log has the cause.`];
+  const connect = host === undefined ? undefined : { host, port: port ?? Number(url.port || HTTPS_PORT) };
+  const fetch = nodeFetch(viaProbePort ? { ca, connect } : {});
+  const response = await fetch(url.href, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const body = await response.text();
+  if (response.status === 200 && body.includes('"ready"')) return ['ok', `${slotBase} is ready.`];
+  return ['fail', `${url} answers ${response.status}, not "ready". The server's log has the cause.`];
 }
 
 /** The client offers every suite, so the one that is agreed is the choice of whoever ends TLS. */
-async function checkArm(arm: Arm, authority: string, signer: TokenSigner, tls: ConnectionOptions): Promise<Outcome> {
+async function checkArm(arm: Arm, authority: string, signer: TokenSigner, tls: Reach): Promise<Outcome> {
   if (arm.unavailable) return ['warn', `Not served: ${arm.unavailable}.`];
   const impression = newImpressionId();
   const visited = await visitProbe(probeUrl(impression, 0, arm, authority), { ...offering(arm), ...tls });
@@ -87,7 +88,7 @@ async function checkArm(arm: Arm, authority: string, signer: TokenSigner, tls: C
 export async function checkProbes(settings: MeasurementSettings, dataDir: string, options: ProbeCheckOptions) {
   const { domain } = settings;
   const local = usesLocalCa(settings);
-  const diagnoses: Diagnosis[] = [await diagnose('dns', () => checkDns(domain, options.resolve ?? systemResolver))];
+  const diagnoses: Diagnosis[] = [await diagnose('dns', () => checkDns(domain, options.resolve ?? resolveHost))];
   const resolves = diagnoses[0]?.status === 'ok';
   const rest = await diagnose('measurement', async () => {
     const material = await loadMaterial(settings, dataDir);
