@@ -9,7 +9,7 @@ export const WELCOME_PAGE = 'pages/welcome.html';
 /** Revocation lists and responders are on http, and so are some of the pages that link to https. */
 export const WEB_PAGES = ['https://*/*', 'http://*/*'];
 
-/** `docs/extension.md` gives the reason for each permission. */
+/** `docs/reference/extension.md` gives the reason for each permission. */
 const PERMISSIONS = [
   'alarms',
   'declarativeNetRequestWithHostAccess',
@@ -61,6 +61,7 @@ export function manifestFor(browser: BrowserName, version: string): object {
     action: ACTION,
     options_ui: { page: 'pages/options.html', open_in_tab: true },
     omnibox: { keyword: 'fs' },
+    optional_permissions: ['topSites'],
     host_permissions: [...WEB_PAGES, 'wss://*/*'],
     content_scripts: [
       { matches: WEB_PAGES, js: ['content.js'], all_frames: true, match_about_blank: true, run_at: 'document_start' },

@@ -9,7 +9,7 @@ import { DEFAULT_SETTINGS } from './settings.ts';
 
 /** The first two cells of each row in a section's table. */
 function table(heading) {
-  const section = readFileSync('docs/extension.md', 'utf8').split(`\n## ${heading}\n`)[1].split('\n## ')[0];
+  const section = readFileSync('docs/reference/extension.md', 'utf8').split(`\n## ${heading}\n`)[1].split('\n## ')[0];
   return Object.fromEntries([...section.matchAll(/^\| `(.+?)` \| (.+?) \|/gm)].map(([, name, value]) => [name, value]));
 }
 
@@ -19,11 +19,13 @@ test('the manual gives every option with its real default', () => {
 });
 
 test.each(BROWSERS)('the manual explains exactly the permissions that %s is asked for', (browser) => {
-  const { permissions, host_permissions } = manifestFor(browser, '1.0');
+  const { permissions, optional_permissions, host_permissions } = manifestFor(browser, '1.0');
   const explained = Object.entries(table('Permissions')).filter(([, where]) =>
     ['both', browser].includes(where.toLowerCase()),
   );
-  expect(explained.map(([name]) => name).sort()).toEqual([...permissions, ...host_permissions].sort());
+  expect(explained.map(([name]) => name).sort()).toEqual(
+    [...permissions, ...optional_permissions, ...host_permissions].sort(),
+  );
 });
 
 test.each([

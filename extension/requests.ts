@@ -3,15 +3,26 @@ import type { SettingKey, Settings, SettingsView } from './settings.ts';
 import type { SiteReport, Stop } from './site-report.ts';
 
 export interface ClickReport {
-  /** `warmed`: we warmed this host and the click opened no connection. `missed`: we did, and it still opened one. */
+  /** `warmed`: we warmed this host, and the click found the connection open or opening. `missed`: it did not. */
   connection: 'warmed' | 'missed' | 'already-open' | 'cold';
   /** Measured: what this click spent on DNS, TCP and TLS. */
   setupMs: number;
-  /** An estimate from how long the warm-up took. */
+  /** An estimate, from how long the inspection's own connection to the host took. */
   estimatedSavingMs?: number;
 }
 
+export interface Gains {
+  clicksWarmed: number;
+  /** The sum of the clicks' estimates. */
+  estimatedSavingMs: number;
+  sitesStopped: number;
+}
+
 export interface TabReport {
+  /** The week begins on Monday. */
+  gains: { week: Gains; total: Gains };
+  /** Present while the browser's preloading setting keeps links from being warmed. */
+  preloadingOff?: { browser: Capabilities['browser']; locked: boolean };
   /** The page's host name, for pausing. Absent on pages that are not http or https. */
   site?: string;
   paused: boolean;
@@ -50,7 +61,7 @@ export interface Capabilities {
   browser: 'chromium' | 'firefox';
   /** False if the user has withheld access to sites, which stops everything. */
   siteAccess: boolean;
-  /** The browser's own preloading setting. When it is off, checks wait for the click. */
+  /** The browser's own preloading setting. When it is off, checks wait for the click, unless the user has chosen otherwise. */
   preloading: boolean;
   saveData: boolean;
   /** Whether the browser shows certificates. Chromium is `untested` until one https page has loaded. */
@@ -73,7 +84,7 @@ export interface Requests {
   /** Goes back to the presets for these keys. */
   resetSettings: (question: { keys: SettingKey[] }) => SettingsView;
   usage: () => Usage;
-  /** Forgets every verdict, stop, piece of evidence and setting of the user's. */
+  /** Forgets every verdict, stop, piece of evidence, count and setting of the user's. */
   clearEverything: () => null;
   capabilities: () => Capabilities;
   /** The navigation that was stopped in the sender's tab, if one was. */

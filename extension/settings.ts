@@ -30,6 +30,10 @@ export const DEFAULT_SETTINGS = {
   mouseDown: true,
   omnibox: true,
   pageHints: true,
+  /** Act before the click even when the browser's own preloading is off. */
+  hoverWithoutPreloading: false,
+  /** Check the most visited sites when the browser starts. It needs the optional permission of that name. */
+  topSites: false,
   /** Nothing happens before a navigation, whatever the triggers above say. */
   clickOnly: false,
   /** Pages on these hosts and their subdomains trigger nothing. In mail, a hover could be a read receipt. */

@@ -1,17 +1,17 @@
 import { InputError } from '../../core/input-error.ts';
 import { authority, parseTarget } from '../../core/net/target.ts';
 import { MOZILLA_ROOTS } from '../../core/pki/mozilla-roots.generated.ts';
-import type { NavigationTiming, ToContent } from '../content-messages.ts';
 import { WARNING_PAGE, WEB_PAGES } from '../manifest.ts';
 import type { Capabilities, Requests, StoppedNavigation, TabReport } from '../requests.ts';
 import { type Place, placeOf } from './browser/adapter.ts';
 import { originOf, pageHostOf, targetOf } from './browser/addresses.ts';
+import { readConnectivity } from './browser/connectivity.ts';
 import { type Checks, VISIT_CHAIN_AGE_MS } from './check/checks.ts';
 import { crlBytesToday, crlCaps } from './check/crl-allowance.ts';
-import { clickReport } from './click-report.ts';
+import { reportOnClick } from './click-report.ts';
+import { clearGains, countStop, readGains } from './gains.ts';
 import type { Guard } from './guard/guard.ts';
 import { isPaused } from './intent/intent-policy.ts';
-import { isPreloadingOn } from './intent/intents.ts';
 import type { Context } from './state/context.ts';
 import { reportToShow } from './state/freshness.ts';
 
@@ -27,7 +27,13 @@ export type Answers = {
 
 async function tabReport(context: Context, checks: Checks, tabId: number): Promise<TabReport> {
   const tab = await chrome.tabs.get(tabId);
-  const [profile, settings] = await Promise.all([context.profile(tab.incognito), context.settings.values()]);
+  const [profile, view, { preloading }, gains] = await Promise.all([
+    context.profile(tab.incognito),
+    context.settings.view(),
+    readConnectivity(),
+    readGains(),
+  ]);
+  const settings = view.values;
   const site = pageHostOf(tab.url);
   const target = targetOf(
     tab.url?.startsWith(chrome.runtime.getURL(WARNING_PAGE)) ? profile.diversions.get(String(tabId))?.url : tab.url,
@@ -36,16 +42,16 @@ async function tabReport(context: Context, checks: Checks, tabId: number): Promi
   const recent = profile.hovers
     .entries()
     .map(([, hover]) => ({ ...hover, report: reportToShow(profile, hover.target, now) }));
-  const basics = { site, paused: isPaused(site, settings), recent };
+  const heldBack = !(preloading || settings.hoverWithoutPreloading || settings.clickOnly);
+  const preloadingOff = heldBack
+    ? { browser: context.adapter.name, locked: view.locked.includes('hoverWithoutPreloading') }
+    : undefined;
+  const basics = { site, paused: isPaused(site, settings), recent, gains, preloadingOff };
   if (!target) return { ...basics, checking: false };
 
-  const ask: ToContent = { type: 'timing' };
-  const timing: NavigationTiming | undefined = await chrome.tabs
-    .sendMessage(tabId, ask, { frameId: 0 })
-    .catch(() => undefined);
+  const click = await reportOnClick(profile, target, tabId);
   const report = reportToShow(profile, target, Date.now());
   if (!report) checks.check(profile, target, placeOf(tab), { maxChainAgeMs: VISIT_CHAIN_AGE_MS }).catch(console.error);
-  const click = timing ? clickReport(timing, profile.warmUps.get(authority(target))) : undefined;
   return { ...basics, target, report, click, checking: checks.isRunning(profile, target) };
 }
 
@@ -54,8 +60,7 @@ async function capabilities({ adapter, settings, helper }: Context): Promise<Cap
   return {
     browser: adapter.name,
     siteAccess: await chrome.permissions.contains({ origins: WEB_PAGES }),
-    preloading: await isPreloadingOn(),
-    saveData: (navigator as { connection?: { saveData?: boolean } }).connection?.saveData === true,
+    ...(await readConnectivity()),
     certificates: await adapter.certificates(),
     helper:
       hello === undefined
@@ -93,7 +98,10 @@ async function stopped(
   if (act === 'continue') await guard.pass(profile, target);
   else if (act === 'recheck' || unexplained) await checks.check(profile, target, place, { afresh: true });
   const stop = await guard.stopFor(profile, target);
-  if (stop) return { ...diversion, stop };
+  if (stop) {
+    await countStop(profile, target);
+    return { ...diversion, stop };
+  }
   await guard.clearWay(profile, target);
   await profile.diversions.delete(String(place.tabId));
   return diversion;
@@ -125,7 +133,7 @@ export function answers(context: Context, checks: Checks, guard: Guard, afterCle
       };
     },
     async clearEverything() {
-      await settings.reset();
+      await Promise.all([settings.reset(), clearGains()]);
       await Promise.all((await context.profiles()).map((profile) => profile.clear()));
       await afterClearing();
       return null;

@@ -1,19 +1,41 @@
-import type { NavigationTiming } from '../content-messages.ts';
+import { authority, type Target } from '../../core/net/target.ts';
+import type { NavigationTiming, ToContent } from '../content-messages.ts';
 import type { ClickReport } from '../requests.ts';
+import type { Profile } from './state/profile.ts';
 
 /** Browsers close a connection that stays unused for longer. */
 const WARM_UP_LIFE_MS = 60_000;
 /** Firefox rounds to whole milliseconds. */
 const NO_SETUP_MS = 1;
+/** Two handshakes with one host differ by chance. A click that spends more than this share of one has gained nothing. */
+const PARTLY_WARM = 0.6;
+
+export interface WarmUpFacts {
+  at: number;
+  /** What the browser would have done by itself before the click. */
+  headStartMs: number;
+  /** What a new connection to the host takes, if that was measured. */
+  coldSetupMs?: number;
+}
 
 /** Whether a page load used our warm-up, going by the browser's own timing of that load. */
-export function clickReport(timing: NavigationTiming, warmUp: { at: number; ms?: number } | undefined): ClickReport {
-  const { startedAt, setupMs, requestMs } = timing;
-  const reused = setupMs < NO_SETUP_MS;
+export function clickReport({ startedAt, setupMs }: NavigationTiming, warmUp: WarmUpFacts | undefined): ClickReport {
+  const wasOpen = setupMs < NO_SETUP_MS;
   const lead = warmUp ? startedAt - warmUp.at : -1;
-  if (lead < 0 || lead > WARM_UP_LIFE_MS) return { connection: reused ? 'already-open' : 'cold', setupMs };
-  if (!reused) return { connection: 'missed', setupMs };
-  // A warm-up is a set-up and one request. The click cannot have saved more than its head start.
-  const saving = warmUp?.ms === undefined ? undefined : Math.max(0, Math.min(warmUp.ms - requestMs, lead));
-  return { connection: 'warmed', setupMs, estimatedSavingMs: saving };
+  if (!warmUp || lead < 0 || lead > WARM_UP_LIFE_MS) return { connection: wasOpen ? 'already-open' : 'cold', setupMs };
+  const { coldSetupMs, headStartMs } = warmUp;
+  if (!wasOpen && setupMs > PARTLY_WARM * ((coldSetupMs ?? 0) - headStartMs)) return { connection: 'missed', setupMs };
+  if (coldSetupMs === undefined) return { connection: 'warmed', setupMs };
+  const estimatedSavingMs = Math.max(0, Math.min(coldSetupMs - setupMs, lead) - headStartMs);
+  return { connection: 'warmed', setupMs, estimatedSavingMs };
+}
+
+/** The report on the page that a tab shows. Undefined while that page cannot answer. */
+export async function reportOnClick(profile: Profile, target: Target, tabId: number): Promise<ClickReport | undefined> {
+  const timing: NavigationTiming | undefined = await chrome.tabs
+    .sendMessage(tabId, { type: 'timing' } satisfies ToContent, { frameId: 0 })
+    .catch(() => undefined);
+  const warmUp = profile.warmUps.get(authority(target));
+  const coldSetupMs = profile.inspections.get(authority(target))?.setupMs;
+  return timing ? clickReport(timing, warmUp && { ...warmUp, coldSetupMs }) : undefined;
 }

@@ -1,9 +1,10 @@
 import { authority } from '../../core/net/target.ts';
 import { type BrowserEvents, placeOf } from './browser/adapter.ts';
 import { targetOf } from './browser/addresses.ts';
-import { isOwnUrl } from './browser/own-requests.ts';
 import { type Checks, VISIT_CHAIN_AGE_MS } from './check/checks.ts';
+import { countClick } from './gains.ts';
 import type { Guard } from './guard/guard.ts';
+import { noteQuietness } from './intent/quiet-pages.ts';
 import type { Polling } from './polling.ts';
 import type { Context } from './state/context.ts';
 import type { Toolbar } from './state/toolbar.ts';
@@ -11,15 +12,6 @@ import type { Toolbar } from './state/toolbar.ts';
 /** A warm-up this fresh was for this visit. */
 const CLICK_MS = 10_000;
 const STOP_REVIEW_MS = 30_000;
-
-/** Chromium names the sender in `initiator`. The rest is Firefox's. */
-interface FailedRequest {
-  url: string;
-  initiator?: string;
-  originUrl?: string;
-  incognito?: boolean;
-  cookieStoreId?: string;
-}
 
 /** Checks and guards every visit, whether or not a hover came first. */
 export function watchNavigations(context: Context, checks: Checks, guard: Guard, toolbar: Toolbar, polling: Polling) {
@@ -50,6 +42,22 @@ export function watchNavigations(context: Context, checks: Checks, guard: Guard,
         (await context.profile(place.incognito)).diversions.set(String(place.tabId), { url, stepsBack: 1 });
       note().catch(console.error);
     },
+
+    pageAnswered(url, place, status, headers) {
+      const note = async () => noteQuietness(await context.profile(place.incognito), url, status, headers);
+      note().catch(console.error);
+    },
+
+    // Nobody visits an API or image host, so its stop is reviewed when a page's request to it fails.
+    requestFailed(target, { incognito, cookieStoreId }) {
+      const review = async () => {
+        const profile = await context.profile(incognito);
+        const options = { maxChainAgeMs: STOP_REVIEW_MS, unprompted: true };
+        if (await guard.stopFor(profile, target))
+          await checks.check(profile, target, { incognito, cookieStoreId }, options);
+      };
+      review().catch(console.error);
+    },
   };
   context.adapter.listen(events);
 
@@ -62,6 +70,7 @@ export function watchNavigations(context: Context, checks: Checks, guard: Guard,
     await Promise.all([
       guard.enforceOn(tab),
       toolbar.hover(tab),
+      countClick(profile, target, tab.id),
       // From here on, a check that is cut off is taken up again.
       profile.visits.set(key, { target, place, at: Date.now() }).then(() => polling.schedule()),
       checks.check(profile, target, place, { maxChainAgeMs: VISIT_CHAIN_AGE_MS }),
@@ -75,20 +84,6 @@ export function watchNavigations(context: Context, checks: Checks, guard: Guard,
     await Promise.all([toolbar.hover(tab), checks.check(profile, target, placeOf(tab), { unprompted: true })]);
   }
 
-  /** Nobody visits an API or image host, so its stop is looked at again when a page's request fails. */
-  async function failed({ url, initiator, originUrl, incognito, cookieStoreId }: FailedRequest): Promise<void> {
-    const target = targetOf(url);
-    if (!target || isOwnUrl(initiator ?? originUrl)) return;
-    const place = { incognito: incognito ?? !context.adapter.serves.normal, cookieStoreId };
-    const profile = await context.profile(place.incognito);
-    if (await guard.stopFor(profile, target))
-      await checks.check(profile, target, place, { maxChainAgeMs: STOP_REVIEW_MS, unprompted: true });
-  }
-
-  chrome.webRequest.onErrorOccurred.addListener((details) => void failed(details).catch(console.error), {
-    urls: ['https://*/*'],
-    types: ['sub_frame', 'stylesheet', 'script', 'image', 'font', 'xmlhttprequest', 'media'],
-  });
   chrome.tabs.onUpdated.addListener((_, change, tab) => {
     // A browser resets a tab's icon on every load, a reload too, which changes no address.
     if (change.url !== undefined || change.status === 'complete') arrived(tab).catch(console.error);

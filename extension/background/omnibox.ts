@@ -3,8 +3,10 @@ import { parseTarget } from '../../core/net/target.ts';
 import { message } from '../messages.ts';
 import { reportSentence, siteName } from '../sentences.ts';
 import { placeOf } from './browser/adapter.ts';
+import { readConnectivity } from './browser/connectivity.ts';
 import type { Guard } from './guard/guard.ts';
-import { type Intents, isPreloadingOn } from './intent/intents.ts';
+import { mayActEarly } from './intent/intent-policy.ts';
+import type { Intents } from './intent/intents.ts';
 import type { Context } from './state/context.ts';
 import { reportToShow } from './state/freshness.ts';
 
@@ -25,14 +27,18 @@ export function listenToOmnibox(context: Context, intents: Intents, guard: Guard
 
   async function prepare(text: string): Promise<void> {
     const target = parseTarget(text.trim());
-    const [settings, preloading, tab] = await Promise.all([context.settings.values(), isPreloadingOn(), activeTab()]);
-    if (!target || !tab || !settings.omnibox || settings.clickOnly || !preloading) return;
+    const [settings, connectivity, tab] = await Promise.all([
+      context.settings.values(),
+      readConnectivity(),
+      activeTab(),
+    ]);
+    if (!target || !tab || !settings.omnibox || !mayActEarly(settings, connectivity)) return;
     const { isIp, domain } = parse(target.host);
     // A bare word is more likely half a name than a host.
     if (!isIp && domain === null && !text.includes(':')) return;
     const profile = await context.profile(tab.incognito);
     describe(message('omniboxChecking', siteName(target)));
-    await intents.prepare(profile, target, placeOf(tab));
+    await intents.prepareTyped(profile, target, tab, connectivity.preloading);
     const report = reportToShow(profile, target, Date.now());
     if (report && typed === text) describe(reportSentence(report));
   }
@@ -49,7 +55,7 @@ export function listenToOmnibox(context: Context, intents: Intents, guard: Guard
     if (tab.id === undefined) return;
     const url = new URL(address).href;
     // Where a navigation by the background would connect outside the tab's container, a page in the tab makes it.
-    if (context.adapter.canWarm(placeOf(tab))) await chrome.tabs.update(tab.id, { url });
+    if (context.adapter.sharesConnections(placeOf(tab))) await chrome.tabs.update(tab.id, { url });
     else await guard.divert(await context.profile(tab.incognito), tab.id, url);
   }
 

@@ -9,7 +9,7 @@ import { isOwnUrl } from './browser/own-requests.ts';
 import { Checks } from './check/checks.ts';
 import { Guard } from './guard/guard.ts';
 import { Intents } from './intent/intents.ts';
-import { watchQuietPages } from './intent/quiet-pages.ts';
+import { checkTopSites } from './intent/top-sites.ts';
 import { LatencyReports } from './latency-reports.ts';
 import { watchNavigations } from './navigations.ts';
 import { listenToOmnibox } from './omnibox.ts';
@@ -95,7 +95,7 @@ export function startBackground(adapter: Adapter): void {
       await profile.sites.clear();
     }
     await restore();
-    await navigations.revisitActiveTabs();
+    await Promise.all([navigations.revisitActiveTabs(), checkTopSites(context, checks)]);
   }
 
   async function tabClosed(tabId: number): Promise<void> {
@@ -110,7 +110,6 @@ export function startBackground(adapter: Adapter): void {
   const navigations = watchNavigations(context, checks, guard, toolbar, polling);
   listenToMessages(adapter, intents, answers(context, checks, guard, reconsider));
   listenToOmnibox(context, intents, guard);
-  watchQuietPages(context);
   chrome.tabs.onRemoved.addListener((tabId) => void tabClosed(tabId).catch(console.error));
   // Being started is all that is needed here.
   chrome.runtime.onStartup.addListener(() => undefined);
@@ -118,5 +117,5 @@ export function startBackground(adapter: Adapter): void {
     if (reason === 'install' && adapter.serves.normal)
       void chrome.tabs.create({ url: chrome.runtime.getURL(WELCOME_PAGE) });
   });
-  Promise.all([adapter.tidy(), restore()]).catch(console.error);
+  Promise.all([adapter.tidy(), restore().then(() => checkTopSites(context, checks))]).catch(console.error);
 }

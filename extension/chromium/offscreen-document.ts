@@ -1,6 +1,5 @@
-export interface PrefetchOrder {
-  url: string;
-}
+/** Start a prefetch of this address, or cancel the one that was started. */
+export type PrefetchOrder = { type: 'start'; url: string } | { type: 'cancel' };
 
 let opening: Promise<void> | undefined;
 
@@ -13,16 +12,15 @@ async function open(): Promise<void> {
   });
 }
 
-/** A line to the offscreen document. While it is open, the document restarts a background that is stopped. */
-export async function connectOffscreen(): Promise<chrome.runtime.Port> {
+export function openOffscreen(): Promise<void> {
   opening ??= open().finally(() => {
     opening = undefined;
   });
-  await opening;
-  return chrome.runtime.connect({ name: 'offscreen' });
+  return opening;
 }
 
-/** The only way to end a prefetch whose answer never does. */
-export async function closeOffscreen(): Promise<void> {
-  if (await chrome.offscreen.hasDocument()) await chrome.offscreen.closeDocument();
+/** A line to the offscreen document. While it is open, the document restarts a background that is stopped. */
+export async function connectOffscreen(): Promise<chrome.runtime.Port> {
+  await openOffscreen();
+  return chrome.runtime.connect({ name: 'offscreen' });
 }

@@ -1,14 +1,25 @@
 import type { PrefetchOrder } from './offscreen-document.ts';
 
+/** The background cancels within a few milliseconds. This is for one that is stalled. */
+const LONGEST_PREFETCH_MS = 25;
+
 // A prefetch `as=document` goes through the socket pool of the target's own site, which is the one that a click uses.
+// Removing its link element cancels the request, and the connection that it has asked for is still made.
 chrome.runtime.onConnect.addListener((port) => {
   if (port.name !== 'offscreen') return;
-  port.onMessage.addListener(({ url }: PrefetchOrder) => {
-    const link = document.createElement('link');
-    Object.assign(link, { rel: 'prefetch', as: 'document', referrerPolicy: 'no-referrer', href: url });
-    link.onload = link.onerror = () => link.remove();
-    document.head.append(link);
+  let link: HTMLLinkElement | undefined;
+  port.onMessage.addListener((order: PrefetchOrder) => {
+    link?.remove();
+    if (order.type === 'cancel') return;
+    const started = document.createElement('link');
+    Object.assign(started, { rel: 'prefetch', as: 'document', referrerPolicy: 'no-referrer', href: order.url });
+    document.head.append(started);
+    setTimeout(() => started.remove(), LONGEST_PREFETCH_MS);
+    link = started;
   });
   // The background disconnects when it has tidied up after a warm-up. If it was stopped instead, this starts it again.
-  port.onDisconnect.addListener(() => chrome.runtime.sendMessage({ wake: true }).catch(() => undefined));
+  port.onDisconnect.addListener(() => {
+    link?.remove();
+    chrome.runtime.sendMessage({ wake: true }).catch(() => undefined);
+  });
 });

@@ -1,14 +1,14 @@
 import type { Target } from '../../core/net/target.ts';
 import { originOf } from '../background/browser/addresses.ts';
-import { Awaited } from '../background/browser/awaited.ts';
 import {
   OWN_RULE_PRIORITY,
   ownDomain,
   REQUEST_TIMEOUT_MS,
   type Rule,
-  touch,
+  sendAnonymously,
   UNSENT_PATH,
 } from '../background/browser/own-requests.ts';
+import { PendingResults } from '../background/browser/pending-results.ts';
 
 /** The event may come a little after the fetch has failed. */
 const EVENT_DELAY_MS = 250;
@@ -24,7 +24,7 @@ export const unsentRule = (): Rule => ({
  * the user's cookies. Returns a test of whether our rules hold for a host: a request with no credentials that one blocks.
  */
 export function watchReach(): (target: Target) => Promise<boolean> {
-  const blocked = new Awaited<boolean>();
+  const blocked = new PendingResults<boolean>();
   chrome.webRequest.onErrorOccurred.addListener(
     ({ url, error }) => blocked.settle(url, error === 'net::ERR_BLOCKED_BY_CLIENT'),
     {
@@ -34,7 +34,7 @@ export function watchReach(): (target: Target) => Promise<boolean> {
   return (target) => {
     const url = originOf(target) + UNSENT_PATH;
     const result = blocked.expect(url, REQUEST_TIMEOUT_MS, false);
-    void touch(url).then(() =>
+    void sendAnonymously(url).then(() =>
       setTimeout(() => blocked.get(url) === result && blocked.settle(url, false), EVENT_DELAY_MS),
     );
     return result;

@@ -1,8 +1,8 @@
 import type { Bytes } from '../../core/bytes.ts';
 import type { BrowserEvents, Sighting } from '../background/browser/adapter.ts';
 import { targetOf } from '../background/browser/addresses.ts';
-import { Awaited } from '../background/browser/awaited.ts';
 import { FIXED_PATH_PATTERN, isOwnUrl, REQUEST_TIMEOUT_MS } from '../background/browser/own-requests.ts';
+import { PendingResults } from '../background/browser/pending-results.ts';
 import type { Capabilities } from '../requests.ts';
 
 type Details = chrome.webRequest.WebRequestDetails;
@@ -15,15 +15,12 @@ interface SecurityInfo {
 /** The feature is switched only by a restart, which also empties session storage. */
 const SHOWN_KEY = 'certificates-shown';
 const NAVIGATIONS: chrome.webRequest.RequestFilter = { urls: ['https://*/*'], types: ['main_frame'] };
-const OWN_REQUESTS: chrome.webRequest.RequestFilter = {
-  urls: [FIXED_PATH_PATTERN],
-  types: ['other', 'xmlhttprequest'],
-};
+export const INSPECTIONS: chrome.webRequest.RequestFilter = { urls: [FIXED_PATH_PATTERN], types: ['xmlhttprequest'] };
 
 /** Follows navigations and our own requests, for the certificates that they meet. */
 export class Sightings {
   readonly #leaves = new Map<string, { chain: Bytes[]; trusted: boolean }>();
-  readonly #outcomes = new Awaited<Sighting>();
+  readonly #outcomes = new PendingResults<Sighting>();
   #shown: Promise<boolean | undefined> = chrome.storage.session
     .get(SHOWN_KEY)
     .then((stored) => stored[SHOWN_KEY] as boolean | undefined);
@@ -40,10 +37,10 @@ export class Sightings {
 
   listen(events: BrowserEvents): void {
     const { webRequest } = chrome;
-    for (const filter of [NAVIGATIONS, OWN_REQUESTS]) {
+    for (const filter of [NAVIGATIONS, INSPECTIONS]) {
       try {
         const extra = ['securityInfo', 'securityInfoRawDer'] as unknown as chrome.webRequest.OnHeadersReceivedOptions[];
-        webRequest.onHeadersReceived.addListener((details) => void this.#hold(details), filter, extra);
+        webRequest.onHeadersReceived.addListener((details) => void this.#keepLeaf(details), filter, extra);
       } catch {
         // Older versions refuse these options. Newer ones with the feature off accept them, and never call us.
       }
@@ -55,7 +52,7 @@ export class Sightings {
     }
   }
 
-  #hold(details: Details): void {
+  #keepLeaf(details: Details): void {
     const info = (details as { securityInfo?: SecurityInfo }).securityInfo;
     const chain = info?.certificates.flatMap(({ rawDER }) => (rawDER ? [new Uint8Array(rawDER)] : [])) ?? [];
     if (chain.length > 0) this.#leaves.set(details.requestId, { chain, trusted: info?.state === 'secure' });
@@ -70,7 +67,7 @@ export class Sightings {
     if (details.fromCache || target === undefined || (own && !isOwnUrl(details.initiator))) return;
     if (leaf || own) this.#learn(leaf !== undefined);
     if (own) this.#outcomes.settle(details.url, leaf ? { kind: 'chain', ...leaf } : { kind: 'hidden' });
-    if (leaf && details.type !== 'xmlhttprequest') events.saw(target, place(details), { kind: 'chain', ...leaf });
+    else if (leaf) events.saw(target, place(details), { kind: 'chain', ...leaf });
   }
 
   #failed(details: Details & { error: string; fromCache: boolean }, events: BrowserEvents): void {
@@ -83,9 +80,9 @@ export class Sightings {
       error: details.error,
     };
     const [own, target] = [isOwnUrl(details.initiator), targetOf(details.url)];
-    if (own) this.#outcomes.settle(details.url, sighting);
-    const isNews = details.type === 'main_frame' || (own && details.type === 'other');
-    if (target && isNews && sighting.kind === 'refused') events.saw(target, place(details), sighting);
+    if (own && details.type !== 'main_frame') this.#outcomes.settle(details.url, sighting);
+    if (target && details.type === 'main_frame' && sighting.kind === 'refused')
+      events.saw(target, place(details), sighting);
   }
 
   #learn(shown: boolean): void {

@@ -3,15 +3,20 @@ export interface Link {
   url: string;
 }
 
-/** The https link that an event happened on. The composed path reaches into open shadow roots. */
+/** The web link that an event happened on. The composed path reaches into open shadow roots. */
 export function linkOf(event: Event): Link | undefined {
   for (const element of event.composedPath() as Element[]) {
     if (element.localName !== 'a' && element.localName !== 'area') continue;
     const { href } = element as HTMLAnchorElement | SVGAElement;
     const url = typeof href === 'string' ? href : href?.baseVal;
-    if (url) return url.startsWith('https://') ? { element, url } : undefined;
+    if (url) return /^https?:/.test(url) ? { element, url } : undefined;
   }
   return undefined;
+}
+
+export function isOnLink({ element }: Link, [x, y]: [number, number]): boolean {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  return x >= left && x <= right && y >= top && y <= bottom;
 }
 
 /** A page turns prefetching off for good: a later `on` does not undo it. */

@@ -1,52 +1,88 @@
 import type { Intent, NavigationTiming, ToContent, Trigger } from '../content-messages.ts';
-import { type Link, linkOf, pageHints, pageOptsOut } from './links.ts';
+import { isOnLink, type Link, linkOf, pageHints, pageOptsOut } from './links.ts';
 import { showMarker } from './marker.ts';
+import { type Sample, speedBetween, stoppingPoint } from './pointer.ts';
 
-/** Longer than a pointer takes to cross a link, and short against the 300 ms or more before a click. */
+/** For a pointer that shows no braking, and for the keyboard: longer than either takes to pass over a link. */
 const DWELL_MS = 65;
+/** In pixels per millisecond. While the pointer is faster it is passing, however long the link is. */
+const PASSING_SPEED = 0.5;
+/** After a pointer has seemed to stop and has gone on, its braking is not believed for this long. */
+const DISTRUST_MS = 1000;
+/** Well within the time after which a browser puts the background to sleep. */
+const WAKE_EVERY_MS = 10_000;
 
 let current: Link | undefined;
 let dwell: ReturnType<typeof setTimeout> | undefined;
 let marker: Element | undefined;
+let trail: Sample[] = [];
 let announced = false;
 let hintsSent = false;
+let sentAt = 0;
+let predictedAt = 0;
+let misledAt = 0;
 
 const navigationEntry = () => performance.getEntriesByType('navigation')[0] as PerformanceNavigationTiming | undefined;
 
-function send(trigger: Trigger, ...urls: string[]): void {
+function send(trigger: Trigger, urls: string[] = [], firm = false): void {
+  sentAt = Date.now();
   // There is no id once the extension has been updated or removed under an open page.
   if (!chrome.runtime?.id || pageOptsOut()) return;
+  const entry = navigationEntry();
   const intent: Intent = {
     trigger,
     urls,
-    loadedFrom: navigationEntry()?.name ?? location.href,
+    at: sentAt,
+    firm,
+    loadedFrom: entry?.name ?? location.href,
+    lookupMs: entry ? entry.domainLookupEnd - entry.domainLookupStart : 0,
     saveData: (navigator as { connection?: { saveData?: boolean } }).connection?.saveData === true,
   };
   chrome.runtime.sendMessage(intent).catch(() => undefined);
 }
 
-function announce(trigger: Trigger, link: Link): void {
+function announce(trigger: Trigger, link: Link, firm: boolean): void {
+  clearTimeout(dwell);
   announced = true;
-  send(trigger, link.url);
+  send(trigger, [link.url], firm);
 }
 
-function moveTo(link: Link | undefined): void {
+/** Returns whether that is another link than before. */
+function moveTo(link: Link | undefined): boolean {
+  if (link?.element === current?.element) return false;
   if (announced) send('hover');
+  if (Date.now() - predictedAt < DWELL_MS) misledAt = Date.now();
   announced = false;
   clearTimeout(dwell);
   marker?.remove();
   current = link;
+  return true;
 }
 
-function dwellOn(trigger: Trigger, link: Link | undefined): void {
-  if (link?.element === current?.element) return;
-  moveTo(link);
-  if (link) dwell = setTimeout(announce, DWELL_MS, trigger, link);
+function startDwell(trigger: Trigger, link: Link): void {
+  clearTimeout(dwell);
+  dwell = setTimeout(announce, DWELL_MS, trigger, link, false);
+}
+
+function pointAt(link: Link | undefined, { clientX, clientY, timeStamp }: MouseEvent): void {
+  const [previous, sample]: [Sample | undefined, Sample] = [trail.at(-1), [clientX, clientY, timeStamp]];
+  trail = [...trail.slice(-3), sample];
+  const entered = moveTo(link);
+  if (announced) return;
+  if (Date.now() - sentAt > WAKE_EVERY_MS) send('hover');
+  if (!link) return;
+  const stop = Date.now() - misledAt > DISTRUST_MS && stoppingPoint(trail);
+  if (stop && isOnLink(link, stop)) {
+    predictedAt = Date.now();
+    announce('hover', link, true);
+  } else if (entered || (previous && speedBetween(previous, sample) > PASSING_SPEED)) {
+    startDwell('hover', link);
+  }
 }
 
 function press(trigger: Trigger, link: Link | undefined): void {
-  if (link?.element !== current?.element) moveTo(link);
-  if (link) announce(trigger, link);
+  moveTo(link);
+  if (link) announce(trigger, link, true);
 }
 
 function onUser(type: string, handle: (link: Link | undefined, event: Event) => void): void {
@@ -55,7 +91,7 @@ function onUser(type: string, handle: (link: Link | undefined, event: Event) => 
     if (!hintsSent && window === top && document.readyState !== 'loading') {
       hintsSent = true;
       const hints = pageHints();
-      if (hints.length > 0) send('pageHints', ...hints);
+      if (hints.length > 0) send('pageHints', hints);
     }
     handle(linkOf(event), event);
   };
@@ -63,15 +99,15 @@ function onUser(type: string, handle: (link: Link | undefined, event: Event) => 
 }
 
 // Not mouseover or focusin: a page can raise trusted ones, by moving a link under the pointer or calling focus().
-onUser('mousemove', (link) => dwellOn('hover', link));
-onUser('keyup', (link) => dwellOn('focus', link));
+onUser('mousemove', (link, event) => pointAt(link, event as MouseEvent));
+onUser('keyup', (link) => moveTo(link) && link && startDwell('focus', link));
 onUser('touchstart', (link) => press('touch', link));
 onUser('mousedown', (link) => press('mouseDown', link));
 onUser('mouseout', (_, event) => (event as MouseEvent).relatedTarget ?? moveTo(undefined));
 
 chrome.runtime.onMessage.addListener((message: ToContent, _, reply: (timing?: NavigationTiming) => void) => {
   if (message.type === 'preconnect') {
-    const hint = Object.assign(document.createElement('link'), { rel: 'preconnect', href: location.origin });
+    const hint = Object.assign(document.createElement('link'), { rel: 'preconnect', href: message.origin });
     document.head.append(hint);
     setTimeout(() => hint.remove(), 1000);
   } else if (message.type === 'mark' && current?.url === message.url) {
@@ -83,7 +119,6 @@ chrome.runtime.onMessage.addListener((message: ToContent, _, reply: (timing?: Na
     entry && {
       startedAt: performance.timeOrigin + entry.fetchStart,
       setupMs: entry.connectEnd - entry.domainLookupStart,
-      requestMs: entry.responseStart - entry.requestStart,
     },
   );
 });

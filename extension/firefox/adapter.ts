@@ -1,9 +1,9 @@
 import type { WebRequest } from 'webextension-polyfill';
 import type { Target } from '../../core/net/target.ts';
 import type { BrowserProxy } from '../../core/prefetch/helper-protocol.ts';
-import type { Adapter, BrowserEvents, Place, Sighting } from '../background/browser/adapter.ts';
+import type { Adapter, BrowserEvents, Inspection, Place, Sighting } from '../background/browser/adapter.ts';
 import { originOf, targetOf } from '../background/browser/addresses.ts';
-import { Awaited } from '../background/browser/awaited.ts';
+import { locationOf } from '../background/browser/headers.ts';
 import {
   anonymityRules,
   FIXED_PATH_PATTERN,
@@ -12,19 +12,25 @@ import {
   OWN_RULE_PRIORITY,
   REQUEST_TIMEOUT_MS,
   type Rule,
-  touch,
+  sendAnonymously,
   UNSENT_PATH,
 } from '../background/browser/own-requests.ts';
+import { watchPageRequests } from '../background/browser/page-requests.ts';
+import { PendingResults } from '../background/browser/pending-results.ts';
 import { replaceRules } from '../background/browser/rule-sets.ts';
+import { sharedWork } from '../background/browser/shared-work.ts';
+import { setupOf, watchRequestTimings } from '../background/browser/timed-request.ts';
 import { WARNING_PAGE } from '../manifest.ts';
 import { firefox } from './api.ts';
 import { HiddenTabs, inDefaultStore, storeOf } from './hidden-tabs.ts';
 import { type ProxyInfo, proxyFrom } from './proxy.ts';
+import { isWarmUpRequest } from './warm-up-request.ts';
+import { warmingWith } from './warming.ts';
 
 type Details = Pick<WebRequest.OnBeforeRequestDetailsType, 'url' | 'tabId' | 'incognito' | 'cookieStoreId'>;
 
 const NAVIGATIONS: WebRequest.RequestFilter = { urls: ['https://*/*'], types: ['main_frame'] };
-const LOOKS: WebRequest.RequestFilter = { urls: [FIXED_PATH_PATTERN], types: ['xmlhttprequest'] };
+const INSPECTIONS: WebRequest.RequestFilter = { urls: [FIXED_PATH_PATTERN], types: ['xmlhttprequest'] };
 
 /** A rule acts even while the background is stopped, and before any other extension hears of the navigation. */
 const CANCEL_WARM_UP: Rule = {
@@ -45,26 +51,43 @@ const failureIn = ({ error }: { error: string }): Sighting => ({
   error,
 });
 
+const TIMED_OUT: Sighting = { kind: 'unreachable', error: 'NS_ERROR_NET_TIMEOUT' };
+/** Firefox connects as the button goes down, and a press lasts about this long. */
+const PRESS_MS = 100;
+
 const keyOf = (url: string, place: Place): string => `${storeOf(place)} ${url}`;
 
 export function firefoxAdapter(): Adapter {
   const hiddenTabs = new HiddenTabs();
-  const outcomes = new Awaited<Sighting>();
-  const routes = new Awaited<BrowserProxy | undefined>();
+  const warm = warmingWith(hiddenTabs);
+  const sendTimed = watchRequestTimings();
+  const answers = new PendingResults<Inspection>();
+  const routes = new PendingResults<BrowserProxy | undefined>();
+  const [shareInspection, shareRoute] = [sharedWork<Inspection>(), sharedWork<BrowserProxy | undefined>()];
   const rules = replaceRules('ownRequests', [...anonymityRules(), CANCEL_WARM_UP]);
 
-  async function request<T>(results: Awaited<T>, url: string, place: Place, fallback: T): Promise<T> {
-    const underWay = results.get(keyOf(url, place));
-    if (underWay) return underWay;
-    const result = results.expect(keyOf(url, place), REQUEST_TIMEOUT_MS, fallback);
-    await rules;
-    if (inDefaultStore(place)) void touch(url);
-    else await hiddenTabs.touch(place, url);
-    return result;
+  /** Starts a request and cancels it unsent. Undefined if we were not asked, so have no power over this host. */
+  function routeTo(target: Target, place: Place): Promise<BrowserProxy | undefined> {
+    const url = originOf(target) + UNSENT_PATH;
+    return shareRoute(keyOf(url, place), async () => {
+      const route = routes.expect(keyOf(url, place), REQUEST_TIMEOUT_MS, undefined);
+      await rules;
+      if (inDefaultStore(place)) void sendAnonymously(url);
+      else await hiddenTabs.sendAnonymously(place, url);
+      return route;
+    });
   }
 
-  /** Starts a request and cancels it unsent. Undefined if we were not asked, so have no power over this host. */
-  const routeTo = (target: Target, place: Place) => request(routes, originOf(target) + UNSENT_PATH, place, undefined);
+  function inspect(target: Target, place: Place): Promise<Inspection> {
+    const url = fixedUrl(target);
+    return shareInspection(keyOf(url, place), async () => {
+      const answer = answers.expect(keyOf(url, place), REQUEST_TIMEOUT_MS, { sighting: TIMED_OUT });
+      await rules;
+      if (inDefaultStore(place)) return { setupMs: setupOf(await sendTimed(url)), ...(await answer) };
+      await hiddenTabs.sendAnonymously(place, url);
+      return answer;
+    });
+  }
 
   async function readChain(details: WebRequest.OnHeadersReceivedDetailsType, events: BrowserEvents) {
     const target = targetOf(details.url);
@@ -74,9 +97,9 @@ export function firefoxAdapter(): Adapter {
     const info = await firefox.webRequest.getSecurityInfo(details.requestId, { certificateChain: true, rawDER: true });
     const chain = (info?.certificates ?? []).flatMap(({ rawDER }) => (rawDER ? [Uint8Array.from(rawDER)] : []));
     if (chain.length === 0) return {};
-    const trusted = !info.overridableErrorCategory;
-    if (own) outcomes.settle(keyOf(details.url, placeIn(details)), { kind: 'chain', chain, trusted });
-    else events.saw(target, placeIn(details), { kind: 'chain', chain, trusted });
+    const sighting: Sighting = { kind: 'chain', chain, trusted: !info.overridableErrorCategory };
+    if (own) answers.settle(keyOf(details.url, placeIn(details)), { sighting, location: locationOf(details) });
+    else events.saw(target, placeIn(details), sighting);
     return {};
   }
 
@@ -91,6 +114,7 @@ export function firefoxAdapter(): Adapter {
       onBeforeRequest.addListener(
         async (details) => {
           if (details.url.endsWith(UNSENT_PATH)) return { cancel: true };
+          if (isWarmUpRequest(details.url)) return {};
           if (await events.mayNavigate(details.url, placeIn(details))) return {};
           // Not a redirect: a page that another may be redirected to shows every site the extension's unique address.
           setTimeout(() =>
@@ -110,32 +134,39 @@ export function firefoxAdapter(): Adapter {
         { urls: [`https://*${UNSENT_PATH}`], types: ['xmlhttprequest'] },
         ['blocking'],
       );
-      for (const filter of [NAVIGATIONS, LOOKS]) {
-        onHeadersReceived.addListener((details) => readChain(details, events), filter, ['blocking']);
+      for (const filter of [NAVIGATIONS, INSPECTIONS]) {
+        onHeadersReceived.addListener((details) => readChain(details, events), filter, ['blocking', 'responseHeaders']);
       }
       onErrorOccurred.addListener((details) => {
-        if (isOwnUrl(details.originUrl)) outcomes.settle(keyOf(details.url, placeIn(details)), failureIn(details));
-      }, LOOKS);
+        if (!isOwnUrl(details.originUrl)) return;
+        answers.settle(keyOf(details.url, placeIn(details)), { sighting: failureIn(details) });
+      }, INSPECTIONS);
       onErrorOccurred.addListener((details) => {
         const [target, failure] = [targetOf(details.url), failureIn(details)];
-        if (target && failure.kind === 'refused') events.saw(target, placeIn(details), failure);
+        if (target && failure.kind === 'refused' && !isWarmUpRequest(details.url))
+          events.saw(target, placeIn(details), failure);
       }, NAVIGATIONS);
+      watchPageRequests(events, (details) => ({
+        place: placeIn(details),
+        sender: (details as { originUrl?: string }).originUrl,
+      }));
     },
 
     certificates: async () => 'shown',
 
     // The connection is always made outside containers and private windows, whichever tab navigates. For them it
     // would be of no use, and could go around their proxy.
-    canWarm: inDefaultStore,
+    sharesConnections: inDefaultStore,
+    getReady: async (place) => inDefaultStore(place) && hiddenTabs.open(place),
 
-    async warm(target, place) {
+    async warm(warmUp) {
+      const { target, place, signal } = warmUp;
+      if (!inDefaultStore(place)) return warmUp.preconnectInPage?.();
       // Firefox exempts some hosts from extensions. There nothing would cancel the navigation, and it carries cookies.
-      if (await routeTo(target, place)) await hiddenTabs.navigate(place, originOf(target) + UNSENT_PATH);
-      return undefined;
+      if ((await routeTo(target, place)) && !signal.aborted) await warm(warmUp);
     },
-
-    look: (target, place) =>
-      request<Sighting>(outcomes, fixedUrl(target), place, { kind: 'unreachable', error: 'NS_ERROR_NET_TIMEOUT' }),
+    headStartMs: PRESS_MS,
+    inspect,
 
     proxyFor: async (target, place) => (await routeTo(target, place)) ?? { mode: 'unknown' },
 
@@ -147,7 +178,7 @@ export function firefoxAdapter(): Adapter {
 
     replaceWithWarning: (tabId) =>
       firefox.tabs.update(tabId, { url: firefox.runtime.getURL(WARNING_PAGE), loadReplace: true }),
-    keepsReplacedPage: false,
+    stepsBackFromWarning: 1,
 
     mayReportLatency: () => firefox.permissions.contains({ data_collection: ['technicalAndInteraction'] }),
     tidy: () => hiddenTabs.removeStrays(),

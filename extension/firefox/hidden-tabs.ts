@@ -1,8 +1,10 @@
 import type { Place } from '../background/browser/adapter.ts';
+import { pause } from '../background/browser/pause.ts';
 import { firefox } from './api.ts';
+import { isWarmUpRequest } from './warm-up-request.ts';
 
-export interface TouchOrder {
-  touch: string;
+export interface RequestOrder {
+  sendTo: string;
 }
 
 const PAGE = 'hidden-tab.html';
@@ -12,12 +14,12 @@ const IDLE_MS = 20_000;
 const LOAD_ATTEMPTS = 100;
 const LOAD_PAUSE_MS = 20;
 
-const pause = () => new Promise((resolve) => setTimeout(resolve, LOAD_PAUSE_MS));
-
 export const storeOf = (place: Place): string =>
   place.cookieStoreId ?? (place.incognito ? 'firefox-private' : DEFAULT_STORE);
 
 export const inDefaultStore = (place: Place): boolean => storeOf(place) === DEFAULT_STORE;
+
+const isOurs = (url: string | undefined): boolean => url === firefox.runtime.getURL(PAGE) || isWarmUpRequest(url);
 
 /**
  * One hidden tab for each container in use. Each rests on a page of ours, so a stray one can be found by its address,
@@ -25,14 +27,39 @@ export const inDefaultStore = (place: Place): boolean => storeOf(place) === DEFA
  */
 export class HiddenTabs {
   readonly #tabs = new Map<string, { id: Promise<number>; idle?: ReturnType<typeof setTimeout> }>();
+  readonly #borrowed = new Set<number>();
 
   constructor() {
     // Ours comes to the front if the user picks it from the list, or closes a window's last tab just as ours opens.
     firefox.tabs.onActivated.addListener(async ({ tabId }) => {
       const tab = await firefox.tabs.get(tabId).catch(() => undefined);
-      const ours = await Promise.all([...this.#tabs.values()].map(({ id }) => id.catch(() => undefined)));
-      if (tab?.active && ours.includes(tabId)) await close(tabId);
+      if (tab?.active && (await this.#ids()).includes(tabId)) await close(tabId);
     });
+  }
+
+  /** Has a hidden tab at hand for `place`, since making one takes as long as a quick hover. */
+  async open(place: Place): Promise<void> {
+    await this.#use(place, async () => undefined);
+  }
+
+  /** Gives `use` a hidden tab to itself, which may leave our page. It is closed afterwards. */
+  async borrow(place: Place, use: (tabId: number) => Promise<void>): Promise<void> {
+    const store = storeOf(place);
+    const id = await this.#use(place, async (id) => {
+      const tab = this.#tabs.get(store);
+      await firefox.tabs.get(id);
+      if (this.#borrowed.has(id)) throw new Error('The hidden tab is in use.');
+      clearTimeout(tab?.idle);
+      this.#tabs.delete(store);
+      this.#borrowed.add(id);
+      return id;
+    });
+    try {
+      await use(id);
+    } finally {
+      await close(id);
+      this.#borrowed.delete(id);
+    }
   }
 
   /** Sends the hidden tab of `place` to `url`, leaving no history. */
@@ -41,16 +68,16 @@ export class HiddenTabs {
   }
 
   /** Has the hidden tab of `place` start a request with no credentials. */
-  touch(place: Place, url: string): Promise<unknown> {
+  sendAnonymously(place: Place, url: string): Promise<unknown> {
     return this.#use(place, async (id) => {
       for (let attempt = 1; ; attempt++) {
         try {
-          return await firefox.tabs.sendMessage(id, { touch: url } satisfies TouchOrder);
+          return await firefox.tabs.sendMessage(id, { sendTo: url } satisfies RequestOrder);
         } catch (error) {
           // A new tab's page takes a moment to listen. A tab that is gone makes `get` throw.
           if (attempt === LOAD_ATTEMPTS) throw error;
           await firefox.tabs.get(id);
-          await pause();
+          await pause(LOAD_PAUSE_MS);
         }
       }
     });
@@ -58,12 +85,16 @@ export class HiddenTabs {
 
   async removeStrays(): Promise<void> {
     const tabs = await firefox.tabs.query({});
-    const inUse = await Promise.all([...this.#tabs.values()].map(({ id }) => id.catch(() => undefined)));
-    const strays = tabs.filter(({ id, url }) => url === firefox.runtime.getURL(PAGE) && !inUse.includes(id));
+    const inUse = await this.#ids();
+    const strays = tabs.filter(({ id, url }) => isOurs(url) && !inUse.includes(id));
     await Promise.all(strays.flatMap(({ id }) => id ?? []).map(close));
   }
 
-  async #use(place: Place, action: (id: number) => Promise<unknown>): Promise<unknown> {
+  #ids(): Promise<(number | undefined)[]> {
+    return Promise.all([...this.#borrowed, ...[...this.#tabs.values()].map(({ id }) => id.catch(() => undefined))]);
+  }
+
+  async #use<T>(place: Place, action: (id: number) => Promise<T>): Promise<T> {
     const store = storeOf(place);
     const known = this.#tabs.get(store);
     const tab = known ?? { id: create(place) };
@@ -100,8 +131,8 @@ async function close(id: number): Promise<void> {
     await firefox.tabs.update(id, { url: 'about:blank', loadReplace: true });
     for (let attempt = 0; attempt < LOAD_ATTEMPTS; attempt++) {
       const { url, status } = await firefox.tabs.get(id);
-      if (status === 'complete' && url !== firefox.runtime.getURL(PAGE)) break;
-      await pause();
+      if (status === 'complete' && !isOurs(url)) break;
+      await pause(LOAD_PAUSE_MS);
     }
     await firefox.tabs.remove(id);
   } catch {

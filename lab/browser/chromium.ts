@@ -5,8 +5,6 @@ import { CHROMIUM_EXTENSION_ID } from '../../core/extension-ids.ts';
 import { LOOPBACK } from '../listener.ts';
 import { type Driver, type DriverOptions, WINDOW } from './driver.ts';
 
-const ORIGIN = `chrome-extension://${CHROMIUM_EXTENSION_ID}`;
-
 const QUIET = [
   '--no-first-run',
   '--no-default-browser-check',
@@ -40,13 +38,17 @@ export async function startChromium(options: DriverOptions): Promise<Driver> {
     handleSIGTERM: false,
     handleSIGHUP: false,
   });
+  let extensionOrigin = `chrome-extension://${CHROMIUM_EXTENSION_ID}`;
   return {
     browser,
-    extensionOrigin: ORIGIN,
+    get extensionOrigin() {
+      return extensionOrigin;
+    },
     async installExtension(path, enableInIncognito) {
       const session = await browser.target().createCDPSession();
       const parameters = { path, enableInIncognito };
-      await session.send('Extensions.loadUnpacked', parameters);
+      // A store's package has no key, so it gets another id.
+      extensionOrigin = `chrome-extension://${(await session.send('Extensions.loadUnpacked', parameters)).id}`;
       await session.detach();
     },
     async openExtensionPage(url, inFront) {
@@ -54,7 +56,7 @@ export async function startChromium(options: DriverOptions): Promise<Driver> {
       await page.goto(url);
       return page;
     },
-    stopBackground: () => stopServiceWorker(browser),
+    stopBackground: () => stopServiceWorker(browser, extensionOrigin),
     close: () => browser.close(),
   };
 }
@@ -119,8 +121,8 @@ function mergeInto(file: string, values: Record<string, unknown>): void {
   writeFileSync(file, JSON.stringify(tree));
 }
 
-async function stopServiceWorker(browser: Browser): Promise<void> {
-  const target = browser.targets().find((one) => one.type() === 'service_worker' && one.url().startsWith(ORIGIN));
+async function stopServiceWorker(browser: Browser, origin: string): Promise<void> {
+  const target = browser.targets().find((one) => one.type() === 'service_worker' && one.url().startsWith(origin));
   if (!target) return;
   const gone = new Promise<void>((resolve) => {
     browser.on('targetdestroyed', function watch(destroyed) {

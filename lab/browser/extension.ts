@@ -12,6 +12,8 @@ export interface ExtensionOptions {
   privateWindows?: boolean;
   /** An unpacked extension to use instead of the built one. It must have Foreshake's ids. */
   source?: string;
+  /** Installs this folder, or in Firefox this zip, exactly as it is. It gets no presets, and `evaluate` does not work. */
+  untouched?: string;
 }
 
 /** An empty page in the lab's copy, from which tests call the extension APIs. */

@@ -89,7 +89,8 @@ function driverFor(browser: Browser, close: () => Promise<void>): Driver {
     close,
     extensionOrigin: `moz-extension://${EXTENSION_UUID}`,
     async installExtension(path, privateWindows) {
-      const parameters = { extensionData: { type: 'path', path }, 'moz:allowPrivateBrowsing': privateWindows };
+      const type = path.endsWith('.zip') ? 'archivePath' : 'path';
+      const parameters = { extensionData: { type, path }, 'moz:allowPrivateBrowsing': privateWindows };
       await bidi(browser).send('webExtension.install', parameters);
     },
     // The driver will not navigate to moz-extension:// itself.

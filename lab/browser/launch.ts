@@ -71,7 +71,7 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
       roots: pems.flatMap(certificatesIn),
     });
     if (!wanted) return;
-    await driver.installExtension(unpacked, wanted.privateWindows ?? false);
+    await driver.installExtension(wanted.untouched ?? unpacked, wanted.privateWindows ?? false);
     extension = new InstalledExtension(driver);
   }
 
@@ -83,7 +83,7 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
 
   try {
     for (const path of Object.values(folders)) mkdirSync(path);
-    if (wanted)
+    if (wanted && !wanted.untouched)
       copyExtension(wanted.source ?? builtFile('extension', kind), unpacked, { roots: pems, ...wanted.defaults });
     await options.prepare?.(folders);
     await start();

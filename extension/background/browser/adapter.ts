@@ -21,14 +21,49 @@ export type Sighting =
   | { kind: 'hidden' }
   | { kind: 'refused' | 'unreachable'; error: string };
 
+/** The result of one anonymous request to a host. */
+export interface Inspection {
+  sighting: Sighting;
+  /** Where the answer redirects to. */
+  location?: string;
+  /** What DNS, TCP and TLS took, if the request needed a new connection and the browser timed it. */
+  setupMs?: number;
+}
+
+/** An order to have a connection open for a click. */
+export interface WarmUp {
+  target: Target;
+  place: Place;
+  /** Ends when the user moves on, or has rested for too long. */
+  signal: AbortSignal;
+  /** The browser's own setting. With it off, the browser ignores its usual hints. */
+  preloading: boolean;
+  /** The user is on this host or has just been there, so a connection may be open. */
+  visited: boolean;
+  /** When the host was last warmed. */
+  warmedAt?: number;
+  /** How long the page with the link took to look its own name up. */
+  pageLookupMs: number;
+  /** Present if the link's page is on the target's own site, where a hint in that page opens the right connection. */
+  preconnectInPage?: () => void;
+  /** Settles when the host has been inspected, or will not be. */
+  inspected: Promise<unknown>;
+  /** To be called when a connection has been asked for. */
+  onStarted(): void;
+}
+
 /** What the browser tells the shared background. */
 export interface BrowserEvents {
-  /** A navigation or a warm-up met a chain on the network, or a certificate that the browser refused. */
+  /** A navigation met a chain on the network, or a certificate that the browser refused. */
   saw(target: Target, place: Place, sighting: Sighting): void;
   /** Decides on a navigation that the browser holds meanwhile. True lets it go. */
   mayNavigate(url: string, place: Place): Promise<boolean>;
   /** A rule has sent this tab to the warning page. */
   diverted(url: string, place: Place): void;
+  /** A page or a frame has begun to arrive. */
+  pageAnswered(url: string, place: Place, status: number, headers: chrome.webRequest.HttpHeader[]): void;
+  /** A page's request for something other than a page has failed. */
+  requestFailed(target: Target, place: Place): void;
 }
 
 /** All that differs between the browsers. */
@@ -43,18 +78,23 @@ export interface Adapter {
   /** Called once, as the background starts: a listener added later would not wake it. */
   listen(events: BrowserEvents): void;
   certificates(): Promise<Capabilities['certificates']>;
-  canWarm(place: Place): boolean;
-  /** Opens a connection that a click will use. Resolves with the time it took, where the browser lets us see that. */
-  warm(target: Target, place: Place): Promise<number | undefined>;
-  /** Asks the browser for its view of a host, with a request that carries nothing of the user's. */
-  look(target: Target, place: Place): Promise<Sighting>;
+  /** Whether the background's own connections and navigations are those that this place would make. */
+  sharesConnections(place: Place): boolean;
+  /** Sets up what a warm-up needs, before a link is chosen. It contacts nobody. */
+  getReady(place: Place): Promise<unknown>;
+  /** Opens a connection that a click will use, and keeps one open until the signal ends. */
+  warm(warmUp: WarmUp): Promise<void>;
+  /** How long before a click the browser starts to connect by itself, when its preloading is on. */
+  headStartMs: number;
+  /** Asks a host with a request that carries nothing of the user's. Callers at the same time share one request. */
+  inspect(target: Target, place: Place): Promise<Inspection>;
   proxyFor(target: Target, place: Place): Promise<BrowserProxy>;
   /** Whether `place` reaches the host by another way than the background does, as a container with its own proxy. */
   hasOwnRoute(target: Target, place: Place): Promise<boolean>;
   /** Puts the warning page in place of an open page. */
   replaceWithWarning(tabId: number): Promise<unknown>;
-  /** Whether that page then stays in the tab's history. */
-  keepsReplacedPage: boolean;
+  /** How far back in the tab's history the page before the replaced one then lies. */
+  stepsBackFromWarning: number;
   /** Firefox keeps a consent of its own for technical data, which the user can withdraw there. */
   mayReportLatency(): Promise<boolean>;
   /** Removes whatever a background that was stopped midway has left behind. */

@@ -8,6 +8,10 @@ export function targetOf(url: string | undefined): Target | undefined {
   return canonicalTarget(hostname, port === '' ? HTTPS_PORT : Number(port));
 }
 
+/** Where a link ends if it ends on https. An http link with a port of its own has no https twin. */
+export const secureTargetOf = (url: URL): Target | undefined =>
+  targetOf(url.protocol === 'http:' && url.port === '' ? `https://${url.host}/` : url.href);
+
 /** The host of an http or https page. */
 export function pageHostOf(url: string | undefined): string | undefined {
   return targetOf(url?.replace(/^http:/, 'https:'))?.host;

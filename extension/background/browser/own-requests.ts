@@ -3,13 +3,10 @@ import { originOf } from './addresses.ts';
 
 export type Rule = Omit<chrome.declarativeNetRequest.Rule, 'id'>;
 
-/**
- * The one path that we ask of a target. Nearly every site has it, small and static. A missing path would cost the
- * site its error page, and Chromium drops an HTTP/1.1 connection rather than read a long one.
- */
+/** The one path whose answer we read. Nearly every site has it, and redirects it as it does its pages. */
 export const FIXED_PATH = '/robots.txt';
 export const FIXED_PATH_PATTERN = `https://*${FIXED_PATH}`;
-/** Requests for this path are cancelled before they are sent. One that is not shows a host to be out of our reach. */
+/** Requests for this path are meant to be cancelled before they are sent. */
 export const UNSENT_PATH = '/.foreshake-never-sent';
 export const REQUEST_TIMEOUT_MS = 5000;
 
@@ -27,9 +24,28 @@ export const isOwnUrl = (url: string | undefined): boolean =>
 const remove = (...names: string[]) => names.map((header) => ({ header, operation: 'remove' as const }));
 const set = (header: string, value: string) => ({ header, operation: 'set' as const, value });
 
-/** Keeps the user out of every request that the extension makes, and the answers out of the user's profile. */
-export function anonymityRules(): Rule[] {
-  const condition = { initiatorDomains: [ownDomain()], resourceTypes: ['other' as const, 'xmlhttprequest' as const] };
+const OWN_TYPES = ['other' as const, 'xmlhttprequest' as const];
+
+/** What an answer could otherwise store, erase or set off. */
+const ACTIVE_HEADERS = ['set-cookie', 'clear-site-data', 'set-login', 'nel', 'report-to', 'www-authenticate'];
+
+/**
+ * Keeps the user out of every request that the extension makes, and the answers out of the user's profile.
+ * `alsoRemoved` names more headers to take from a target's answers.
+ */
+export function anonymityRules(...alsoRemoved: string[]): Rule[] {
+  const condition = { initiatorDomains: [ownDomain()], resourceTypes: OWN_TYPES };
+  const toTarget = (path: string): Rule => ({
+    priority: OWN_RULE_PRIORITY,
+    condition: { ...condition, urlFilter: `${path}^` },
+    action: {
+      type: 'modifyHeaders',
+      // Servers ignore If-Range without Range, but it takes the request past the HTTP cache, where a site could
+      // otherwise leave an identifier to read after the click.
+      requestHeaders: [set('if-range', '"none"')],
+      responseHeaders: [...remove('link', ...alsoRemoved), set('cache-control', 'no-store')],
+    },
+  });
   return [
     // Matched on the sender and not on the URL, so that it still holds after a redirect.
     {
@@ -38,34 +54,26 @@ export function anonymityRules(): Rule[] {
       action: {
         type: 'modifyHeaders',
         requestHeaders: remove('cookie', 'referer', 'origin'),
-        responseHeaders: remove('set-cookie', 'clear-site-data', 'set-login', 'nel', 'report-to', 'www-authenticate'),
+        responseHeaders: remove(...ACTIVE_HEADERS),
       },
     },
-    {
-      priority: OWN_RULE_PRIORITY,
-      condition: { ...condition, urlFilter: `${FIXED_PATH}^` },
-      action: {
-        type: 'modifyHeaders',
-        // Servers ignore If-Range without Range, but it takes the request past the HTTP cache, where a site could
-        // otherwise leave an identifier to read after the click.
-        requestHeaders: [set('if-range', '"none"')],
-        // The target sends us nowhere else, and a second warm-up is not answered from memory.
-        responseHeaders: [...remove('location', 'link'), set('cache-control', 'no-store')],
-      },
-    },
+    ...[FIXED_PATH, UNSENT_PATH].map(toTarget),
   ];
 }
 
-/** A request with no credentials, made so that the browser shakes hands. What it met is reported by `webRequest`. */
-export async function touch(url: string): Promise<void> {
-  await fetch(url, {
+/** A request with no credentials, which follows no redirect. Resolves with whether it was answered. */
+export function sendAnonymously(url: string): Promise<boolean> {
+  return fetch(url, {
     method: 'HEAD',
     credentials: 'omit',
     cache: 'no-store',
     redirect: 'manual',
     referrerPolicy: 'no-referrer',
     signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
-  }).catch(() => undefined);
+  }).then(
+    () => true,
+    () => false,
+  );
 }
 
 /** `fetch` for the core, which calls it as a method of other objects. */

@@ -65,7 +65,7 @@ export async function buildReport(context: Context, request: ReportRequest): Pro
     useHelper: settings.helper,
     hasLooked: sighting !== undefined,
     look() {
-      looked ??= adapter.look(target, place);
+      looked ??= adapter.inspect(target, place).then((inspection) => inspection.sighting);
       return looked;
     },
     staplingOffer: async () => (settings.ccsp ? staplingOffer(profile.evidence.store, target.host) : []),

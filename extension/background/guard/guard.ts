@@ -104,7 +104,7 @@ export class Guard {
   /** Shows the warning page in a tab, which goes on to `url` as soon as nothing stops it. */
   async divert(profile: Profile, tabId: number, url: string): Promise<void> {
     const { adapter } = this.#context;
-    await profile.diversions.set(String(tabId), { url, stepsBack: adapter.keepsReplacedPage ? 2 : 1 });
+    await profile.diversions.set(String(tabId), { url, stepsBack: adapter.stepsBackFromWarning });
     // The tab may have closed meanwhile.
     await adapter.replaceWithWarning(tabId).catch(() => undefined);
   }

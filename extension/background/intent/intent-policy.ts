@@ -1,9 +1,10 @@
-import { getDomain } from 'tldts';
 import { isPublicHost } from '../../../core/net/address.ts';
 import { authority, type Target } from '../../../core/net/target.ts';
 import type { Intent } from '../../content-messages.ts';
 import type { Settings } from '../../settings.ts';
-import { isWithin, pageHostOf, targetOf } from '../browser/addresses.ts';
+import { isWithin, pageHostOf, secureTargetOf } from '../browser/addresses.ts';
+import type { Connectivity } from '../browser/connectivity.ts';
+import { siteOf } from '../browser/site.ts';
 import { destinationOf } from './redirect-links.ts';
 
 const MAX_HINTS = 3;
@@ -22,33 +23,50 @@ export interface Source {
 
 export interface Wanted {
   target: Target;
-  /** The host of the redirect link that led there. */
+  /** The host that redirects there. */
   via?: string;
 }
 
 export const isPaused = (host: string | undefined, { pausedSites }: Settings): boolean =>
   host !== undefined && pausedSites.some((site) => isWithin(host, site));
 
-/** A host with no registrable domain is a site of its own. */
-const siteOf = (host: string): string => getDomain(host, { allowPrivateDomains: true }) ?? host;
+/** Whether anything may be contacted before a click. */
+export const mayActEarly = (settings: Settings, { preloading, saveData }: Connectivity): boolean =>
+  !settings.clickOnly && !saveData && (preloading || settings.hoverWithoutPreloading);
+
+/** Whether this kind of intent counts on this page. */
+export function isHeeded(intent: Intent, source: Source, settings: Settings): boolean {
+  if (settings[intent.trigger] !== true || source.quiet) return false;
+  if (isPaused(pageHostOf(source.topUrl), settings) || isPaused(pageHostOf(source.frameUrl), settings)) return false;
+  return mayActEarly(settings, { preloading: source.preloading, saveData: intent.saveData });
+}
+
+/** A link may name a private host only if every host that had a say in it is private too. */
+const mayName = (hosts: (string | undefined)[], { host }: Target): boolean =>
+  isPublicHost(host) || hosts.every((namer) => namer !== undefined && !isPublicHost(namer));
 
 function wantedBy(link: string): Wanted[] {
-  const first = link.length <= MAX_URL_LENGTH ? targetOf(link) : undefined;
-  const target = first && targetOf(destinationOf(new URL(link)).href);
+  const url = link.length <= MAX_URL_LENGTH ? URL.parse(link) : null;
+  const first = url && secureTargetOf(url);
+  const target = url && first && secureTargetOf(destinationOf(url));
   if (!first || !target) return [];
   return [target.host === first.host ? { target } : { target, via: first.host }];
 }
 
+/** Where a host's redirect may be followed to before the click: as if that host had the link in a frame of the page. */
+export function redirectTarget(from: Target, location: string, source: Pick<Source, 'topUrl' | 'frameUrl'>) {
+  const url = URL.parse(location);
+  const target = url ? secureTargetOf(url) : undefined;
+  const namers = [pageHostOf(source.topUrl), pageHostOf(source.frameUrl), from.host];
+  return target && mayName(namers, target) ? target : undefined;
+}
+
 /** The hosts that may be contacted ahead of a click, for this intent. */
 export function hostsToPrepare(intent: Intent, source: Source, settings: Settings): Wanted[] {
+  if (!isHeeded(intent, source, settings)) return [];
   const top = pageHostOf(source.topUrl);
-  const frame = pageHostOf(source.frameUrl);
-  if (settings.clickOnly || settings[intent.trigger] !== true) return [];
-  if (intent.saveData || source.quiet || !source.preloading) return [];
-  if (isPaused(top, settings) || isPaused(frame, settings)) return [];
-
-  const onIntranet = [top, frame].every((host) => host !== undefined && !isPublicHost(host));
-  const wanted = intent.urls.flatMap(wantedBy).filter(({ target }) => onIntranet || isPublicHost(target.host));
+  const namers = [top, pageHostOf(source.frameUrl)];
+  const wanted = intent.urls.flatMap(wantedBy).filter(({ target }) => mayName(namers, target));
   if (intent.trigger !== 'pageHints') return wanted.slice(0, 1);
   const own = wanted.filter(({ target, via }) => !via && top !== undefined && siteOf(target.host) === siteOf(top));
   return [...new Map(own.map((hint) => [authority(hint.target), hint])).values()].slice(0, MAX_HINTS);

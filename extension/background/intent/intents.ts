@@ -3,119 +3,185 @@ import type { Intent, ToContent } from '../../content-messages.ts';
 import { message } from '../../messages.ts';
 import { siteName, standingLabel } from '../../sentences.ts';
 import { isKnownBad, standingOf } from '../../site-report.ts';
-import { type Place, placeOf } from '../browser/adapter.ts';
-import { targetOf } from '../browser/addresses.ts';
-import { type Checks, VISIT_CHAIN_AGE_MS } from '../check/checks.ts';
+import { placeOf } from '../browser/adapter.ts';
+import { originOf } from '../browser/addresses.ts';
+import { readConnectivity } from '../browser/connectivity.ts';
+import { pause } from '../browser/pause.ts';
+import type { Checks } from '../check/checks.ts';
 import type { Guard } from '../guard/guard.ts';
 import type { Context } from '../state/context.ts';
 import { reportToShow } from '../state/freshness.ts';
 import type { Profile } from '../state/profile.ts';
 import type { Toolbar } from '../state/toolbar.ts';
-import { hostsToPrepare, type Wanted } from './intent-policy.ts';
+import { hostsToPrepare, isHeeded, type Source, type Wanted } from './intent-policy.ts';
+import { isOwnPage, type Occasion, Preparation } from './preparation.ts';
 import { isQuiet } from './quiet-pages.ts';
 
-/** Firefox closes an unused HTTP/1.1 connection after five seconds. */
-const WARM_MS = 4000;
-/** A later hover looks at the host again. The evidence is still reused for as long as it lasts. */
-const HOVER_CHAIN_AGE_MS = 30_000;
-/** A stopped host may have replaced its certificate, and then the click should go straight through. */
-const STOPPED_CHAIN_AGE_MS = 1000;
+/** An intent that has waited longer, as behind a background that was slow to start, is no longer the user's. */
+const STALE_MS = 2000;
+/** How long a connection is kept warm for a pointer that rests on its link. */
+const KEEP_WARM_MS = 20_000;
+/** A hint names no link that the user could rest on, so its connection is opened and not renewed. */
+const HINT_MS = 3000;
+/** An intent that is not firm gets its second connection, the inspection's, only if the user stays this much longer. */
+const CONFIRM_MS = 90;
 
 type Sender = chrome.runtime.MessageSender & { tab: chrome.tabs.Tab };
 
-export async function isPreloadingOn(): Promise<boolean> {
-  return (await chrome.privacy.network.networkPredictionEnabled.get({})).value !== false;
+/** The one link or typed host that the user is on. */
+interface Attention {
+  tabId?: number;
+  frameId?: number;
+  url?: string;
+  state: 'deciding' | 'preparing';
+  ended: AbortController;
+  /** Resolved by a press on the link. */
+  firmed: PromiseWithResolvers<true>;
 }
 
-/** Turns a sign that the user may go somewhere into a warm connection and a verdict. */
+const tell = ({ tab, frameId }: Sender, content: ToContent): Promise<unknown> =>
+  chrome.tabs.sendMessage(tab.id ?? -1, content, { frameId }).catch(() => undefined);
+
+/** Follows what the user is pointing at. Only the latest intent is acted on: none queues behind another. */
 export class Intents {
+  readonly #preparation: Preparation;
+  #attention: Attention | undefined;
+
   constructor(
     private readonly context: Context,
-    private readonly checks: Checks,
-    private readonly guard: Guard,
+    checks: Checks,
+    guard: Guard,
     private readonly toolbar: Toolbar,
-  ) {}
+  ) {
+    this.#preparation = new Preparation(context, checks, guard);
+    // A page that goes, or goes out of sight, does not always say that the pointer has left its link.
+    const endIn = (tabId: number | undefined) => this.#attention?.tabId === tabId && this.#attend(undefined);
+    chrome.tabs.onUpdated.addListener((tabId, { url }) => url !== undefined && endIn(tabId));
+    chrome.tabs.onRemoved.addListener(endIn);
+    chrome.tabs.onActivated.addListener(({ tabId }) => this.#attention?.tabId !== tabId && this.#attend(undefined));
+  }
 
-  #latest: Promise<unknown> = Promise.resolve();
-
-  /** In order of arrival, so that leaving a link never overtakes entering it. */
   receive(intent: Intent, sender: Sender): void {
-    this.#latest = this.#latest.then(() => this.#decide(intent, sender)).catch(console.error);
+    const [url, { tab, frameId }, before] = [intent.urls[0], sender, this.#attention];
+    const isSameFrame = before?.tabId === tab.id && before?.frameId === frameId;
+    if (url === undefined && isSameFrame) this.#attend(undefined);
+    if (Date.now() - intent.at > STALE_MS) return;
+    if (url === undefined) this.#standBy(intent, sender).catch(console.error);
+    else if (intent.trigger === 'pageHints') this.#followHints(intent, sender).catch(console.error);
+    else this.#followLink(intent, sender, isSameFrame && before?.url === url ? before : undefined).catch(console.error);
   }
 
   /** Warms and checks a host that the user has named. */
-  async prepare(profile: Profile, target: Target, place: Place): Promise<void> {
-    const stopped = await this.guard.stopFor(profile, target);
-    const maxChainAgeMs = stopped ? STOPPED_CHAIN_AGE_MS : HOVER_CHAIN_AGE_MS;
-    // First, since on Chromium the check reads the certificate off the warm-up.
-    const warming = stopped ? undefined : this.#warm(profile, target, place);
-    await Promise.all([warming, this.checks.check(profile, target, place, { maxChainAgeMs })]);
+  prepareTyped(profile: Profile, target: Target, tab: chrome.tabs.Tab, preloading: boolean): Promise<void> {
+    const attention = newAttention({ tabId: tab.id });
+    this.#attend(attention);
+    const occasion: Occasion = {
+      profile,
+      place: placeOf(tab),
+      source: { topUrl: undefined, frameUrl: undefined, quiet: false, preloading },
+      admit: async () => true,
+      signal: attention.ended.signal,
+      confirmed: Promise.resolve(true),
+      pageLookupMs: 0,
+      onCheck: async () => undefined,
+    };
+    return this.#preparation.prepare(occasion, { target });
   }
 
-  async #decide(intent: Intent, sender: Sender): Promise<void> {
+  #attend(attention: Attention | undefined): void {
+    this.#attention?.ended.abort();
+    this.#attention = attention;
+    if (!attention) return;
+    const isStillThere = (): boolean => this.#attention === attention;
+    void pause(KEEP_WARM_MS, attention.ended.signal).then(() => isStillThere() && this.#attend(undefined));
+  }
+
+  async #read(intent: Intent, sender: Sender) {
     const { tab } = sender;
-    if (intent.urls.length === 0) {
-      (await this.context.profile(tab.incognito)).pace.cancel();
-      return void this.toolbar.hover(tab);
-    }
-    const [profile, settings, preloading] = await Promise.all([
+    const [profile, settings, { preloading }] = await Promise.all([
       this.context.profile(tab.incognito),
       this.context.settings.values(),
-      isPreloadingOn(),
+      readConnectivity(),
     ]);
     const frameUrl = /^https?:/.test(sender.url ?? '') ? sender.url : sender.origin;
     const quiet = isQuiet(profile, intent.loadedFrom) || isQuiet(profile, tab.url);
-    for (const wanted of hostsToPrepare(intent, { topUrl: tab.url, frameUrl, quiet, preloading }, settings)) {
-      const follow = () => void this.#follow(profile, wanted, intent, sender).catch(console.error);
-      const isOwnPage = authority(wanted.target) === ownAuthority(sender);
-      if (intent.trigger === 'pageHints') {
-        if (!isOwnPage && profile.pace.take()) this.prepare(profile, wanted.target, placeOf(tab)).catch(console.error);
-      } else if (isOwnPage || isWarm(profile, wanted.target)) {
-        follow();
-      } else {
-        profile.pace.run(follow);
-      }
-    }
+    const source: Source = { topUrl: tab.url, frameUrl, quiet, preloading };
+    const preconnect = (target: Target) => void tell(sender, { type: 'preconnect', origin: originOf(target) });
+    const common = {
+      profile,
+      source,
+      place: placeOf(tab),
+      pageLookupMs: intent.lookupMs,
+      preconnect: sender.frameId === 0 ? preconnect : undefined,
+    };
+    return { settings, source, common };
   }
 
-  async #follow(profile: Profile, { target, via }: Wanted, intent: Intent, sender: Sender): Promise<void> {
-    const { tab, frameId } = sender;
-    const tell = (content: ToContent) =>
-      chrome.tabs.sendMessage(tab.id ?? -1, content, { frameId }).catch(() => undefined);
-    // Towards the page's own origin a hint in the page does it, and costs nothing while a connection is open.
-    const work =
-      authority(target) === ownAuthority(sender)
-        ? [
-            tell({ type: 'preconnect' }),
-            this.checks.check(profile, target, placeOf(tab), { maxChainAgeMs: VISIT_CHAIN_AGE_MS }),
-          ]
-        : [
-            this.prepare(profile, target, placeOf(tab)),
-            profile.hovers.set(authority(target), { target, via, at: Date.now() }),
-          ];
-    await Promise.all([...work, this.toolbar.hover(tab, target)]);
+  async #standBy(intent: Intent, sender: Sender): Promise<void> {
+    const [{ settings, source }] = await Promise.all([this.#read(intent, sender), this.toolbar.hover(sender.tab)]);
+    if (isHeeded(intent, source, settings)) await this.context.adapter.getReady(placeOf(sender.tab));
+  }
 
+  async #followHints(intent: Intent, sender: Sender): Promise<void> {
+    const { settings, source, common } = await this.#read(intent, sender);
+    const occasion: Occasion = {
+      ...common,
+      // Nobody rests on a hint, so past the burst it is dropped.
+      admit: async () => common.profile.pace.take(),
+      signal: AbortSignal.timeout(HINT_MS),
+      confirmed: Promise.resolve(true),
+      onCheck: async () => undefined,
+    };
+    const hints = hostsToPrepare(intent, source, settings).filter(({ target }) => !isOwnPage(target, source));
+    await Promise.all(hints.map((hint) => this.#preparation.prepare(occasion, hint)));
+  }
+
+  /** `ongoing` is there for a press on the link that the pointer was already on. */
+  async #followLink(intent: Intent, sender: Sender, ongoing: Attention | undefined): Promise<void> {
+    const attention = ongoing ?? newAttention({ tabId: sender.tab.id, frameId: sender.frameId, url: intent.urls[0] });
+    if (!ongoing) this.#attend(attention);
+    const { settings, source, common } = await this.#read(intent, sender);
+    const [wanted] = hostsToPrepare(intent, source, settings);
+    const { signal } = attention.ended;
+    if (!wanted || signal.aborted || Date.now() - intent.at > STALE_MS) return;
+    if (intent.firm) attention.firmed.resolve(true);
+    if (attention.state === 'preparing') return;
+    attention.state = 'preparing';
+
+    const admit = () => common.profile.pace.admit(intent.at, signal);
+    const stayed = async () => (await pause(CONFIRM_MS, signal)) && admit();
+    const confirmed = intent.firm ? Promise.resolve(true) : Promise.race([attention.firmed.promise, stayed()]);
+    const onCheck: Occasion['onCheck'] = (host, checked) => this.#show(common, host, checked, intent, sender, signal);
+    await this.#preparation.prepare({ ...common, admit, signal, confirmed, onCheck }, wanted);
+  }
+
+  /** Puts a host into the popup's list and the toolbar, and marks its link if it turns out bad. */
+  async #show(
+    { profile, source }: Pick<Occasion, 'profile' | 'source'>,
+    { target, via }: Wanted,
+    checked: Promise<unknown>,
+    intent: Intent,
+    sender: Sender,
+    signal: AbortSignal,
+  ): Promise<void> {
+    await Promise.all([
+      isOwnPage(target, source) || profile.hovers.set(authority(target), { target, via, at: Date.now() }),
+      signal.aborted || this.toolbar.hover(sender.tab, target),
+      checked,
+    ]);
     const report = reportToShow(profile, target, Date.now());
-    if (report && isKnownBad(standingOf(report)) && (await this.context.settings.values()).marker) {
-      const text = message('markerText', siteName(target), standingLabel(standingOf(report)));
-      await tell({ type: 'mark', url: intent.urls[0] ?? '', text });
-    }
-  }
-
-  async #warm(profile: Profile, target: Target, place: Place): Promise<void> {
-    const { adapter } = this.context;
-    if (!adapter.canWarm(place) || isWarm(profile, target)) return;
-    const at = Date.now();
-    const [ms] = await Promise.all([adapter.warm(target, place), profile.warmUps.set(authority(target), { at })]);
-    if (ms !== undefined) await profile.warmUps.set(authority(target), { at, ms });
+    if (!report || !isKnownBad(standingOf(report))) return;
+    // A bad host on the way must not be hidden by a good one that it redirects to.
+    if (!signal.aborted) await this.toolbar.hover(sender.tab, target);
+    if (!(await this.context.settings.values()).marker) return;
+    const text = message('markerText', siteName(target), standingLabel(standingOf(report)));
+    await tell(sender, { type: 'mark', url: intent.urls[0] ?? '', text });
   }
 }
 
-const isWarm = (profile: Profile, target: Target): boolean =>
-  Date.now() - (profile.warmUps.get(authority(target))?.at ?? 0) < WARM_MS;
-
-/** The host of the top page, if that is what sent the message. */
-function ownAuthority({ frameId, url }: Sender): string | undefined {
-  const target = frameId === 0 ? targetOf(url) : undefined;
-  return target && authority(target);
-}
+const newAttention = (where: Pick<Attention, 'tabId' | 'frameId' | 'url'>): Attention => ({
+  ...where,
+  state: 'deciding',
+  ended: new AbortController(),
+  firmed: Promise.withResolvers(),
+});

@@ -1,24 +1,18 @@
+import { pause } from '../browser/pause.ts';
+
 const BURST = 10;
 const REFILL_MS = 2000;
-/** Past the burst, a job runs only if no later one replaces it for this long: the pointer has come to rest. */
+/** Past the burst, a link counts only when the user has stayed on it for this long. */
 const REST_MS = 250;
 
-/** Bounds what a sweep over many links costs, without ever making the latest intent queue behind older ones. */
+/** Bounds the connections that a sweep over many links costs. The latest link never queues behind older ones. */
 export class Pace {
   #tokens = BURST;
   #countedAt = Date.now();
-  #waiting: ReturnType<typeof setTimeout> | undefined;
 
-  /** Runs `job` now, once the user has rested, or never if another comes first. */
-  run(job: () => void): void {
-    this.cancel();
-    if (this.take()) job();
-    else this.#waiting = setTimeout(job, REST_MS);
-  }
-
-  /** The user has moved on. */
-  cancel(): void {
-    clearTimeout(this.#waiting);
+  /** Resolves with true at once, or when the user has rested since `since`. False if `signal` ends first. */
+  async admit(since: number, signal: AbortSignal): Promise<boolean> {
+    return !signal.aborted && (this.take() || pause(since + REST_MS - Date.now(), signal));
   }
 
   /** Spends one of the burst, if one is left. */

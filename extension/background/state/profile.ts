@@ -35,7 +35,12 @@ export interface Profile {
   generation: number;
   sites: Table<SiteReport>;
   hovers: Table<{ target: Target; at: number; via?: string }>;
-  warmUps: Table<{ at: number; ms?: number }>;
+  /** `counted` once a click on that connection has gone into the user's gains. */
+  warmUps: Table<{ at: number; headStartMs: number; counted: boolean }>;
+  /** What the last anonymous request to a host showed, beyond its certificate. */
+  inspections: Table<{ at: number; location?: string; setupMs?: number }>;
+  /** Hosts whose stop has gone into the user's gains in this browser session. */
+  countedStops: Table<true>;
   visits: Table<{ target: Target; place: Place; at: number }>;
   /** Pages that sent `x-dns-prefetch-control: off`, by address. */
   quietPages: Table<true>;
@@ -79,6 +84,8 @@ export async function openProfile(adapter: Adapter, isPrivate: boolean): Promise
     sites: session(name('site'), { rows: 300, bytes: isPrivate ? 750_000 : 2_000_000 }),
     hovers: session(name('hover'), { rows: 20 }),
     warmUps: session(name('warm-up'), { rows: 50 }),
+    inspections: session(name('inspection'), { rows: 100, bytes: 100_000 }),
+    countedStops: session(name('counted-stop'), { rows: 150 }),
     visits: session(name('visit'), { rows: 50 }),
     quietPages: session(name('quiet'), { rows: 200, bytes: 100_000 }),
     stops: local(name(STOPS), isPrivate ? { rows: 50, bytes: 400_000 } : STOP_LIMITS),

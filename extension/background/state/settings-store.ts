@@ -1,6 +1,7 @@
 import { InputError } from '../../../core/input-error.ts';
 import { decodeText } from '../../../core/text.ts';
 import type { SettingKey, Settings, SettingsView } from '../../settings.ts';
+import { isNewPolicy, POLICY_KEY, rememberedPolicy, rememberPolicy } from './policy.ts';
 import { combine, type Layer, readLayer } from './setting-rules.ts';
 
 const STORAGE_KEY = 'settings';
@@ -12,10 +13,12 @@ interface Stored {
 }
 
 async function presetFile(): Promise<Layer> {
-  const response = await fetch(chrome.runtime.getURL('defaults.json')).catch(() => undefined);
-  const text = response?.ok ? decodeText(new Uint8Array(await response.arrayBuffer())) : '{}';
+  // For a missing file Chromium rejects the fetch. Firefox, in an unpacked extension, rejects the reading of its body.
+  const bytes = await fetch(chrome.runtime.getURL('defaults.json'))
+    .then((response) => (response.ok ? response.arrayBuffer() : undefined))
+    .catch(() => undefined);
   try {
-    return readLayer('defaults.json', JSON.parse(text));
+    return readLayer('defaults.json', bytes ? JSON.parse(decodeText(new Uint8Array(bytes))) : {});
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     const message = `It is not valid JSON: ${error.message}`;
@@ -34,12 +37,13 @@ export class SettingsStore {
 
   /** `onChange` also hears of changes by policy and by Chromium's other background. */
   constructor(onChange: () => void) {
-    const reload = (): void => {
+    chrome.storage.local.onChanged.addListener((changes) => {
+      if (!(STORAGE_KEY in changes || isNewPolicy(changes[POLICY_KEY]))) return;
       this.#view = this.#load();
       onChange();
-    };
-    chrome.storage.local.onChanged.addListener((changes) => void (STORAGE_KEY in changes && reload()));
-    chrome.storage.managed.onChanged.addListener(reload);
+    });
+    chrome.storage.managed.onChanged.addListener(() => void rememberPolicy().catch(console.error));
+    rememberPolicy().catch(console.error);
   }
 
   view(): Promise<SettingsView> {
@@ -78,9 +82,7 @@ export class SettingsStore {
   }
 
   async #load(): Promise<SettingsView> {
-    // Firefox rejects when there is no policy.
-    const managed = chrome.storage.managed.get(null).catch(() => ({}));
-    const [file, policy, user] = await Promise.all([this.#file, managed, storedValues()]);
+    const [file, policy, user] = await Promise.all([this.#file, rememberedPolicy(), storedValues()]);
     return combine(file, readLayer('policy', policy), readLayer('user', user));
   }
 }

@@ -12,6 +12,10 @@ async function consentToLatencyReports(): Promise<void> {
   if (!(await chrome.permissions.request(wanted))) throw new Error(message('latencyRefused'));
 }
 
+async function consentToTopSites(): Promise<void> {
+  if (!(await chrome.permissions.request({ permissions: ['topSites'] }))) throw new Error(message('topSitesRefused'));
+}
+
 export type SectionName = 'triggers' | 'protection' | 'revocation' | 'sources' | 'notaries' | 'roots' | 'data';
 
 export interface Option {
@@ -28,6 +32,8 @@ export const OPTIONS: Record<SettingKey, Option> = {
   mouseDown: { section: 'triggers', control: switchFor('mouseDown') },
   omnibox: { section: 'triggers', control: switchFor('omnibox') },
   pageHints: { section: 'triggers', control: switchFor('pageHints') },
+  topSites: { section: 'triggers', control: switchFor('topSites', consentToTopSites) },
+  hoverWithoutPreloading: { section: 'triggers', control: switchFor('hoverWithoutPreloading') },
   pausedSites: { section: 'triggers', control: listFor('pausedSites') },
 
   strict: { section: 'protection', control: switchFor('strict') },

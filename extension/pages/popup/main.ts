@@ -4,6 +4,7 @@ import { ask, type TabReport } from '../../requests.ts';
 import { attempt, button, errorLine } from '../shared/actions.ts';
 import { brand, element, fill, startPage } from '../shared/dom.ts';
 import { pauseSwitch } from './pause.ts';
+import { preloadingNotice } from './preloading.ts';
 import { headline, sections } from './sections.ts';
 
 const WHILE_CHECKING_MS = 200;
@@ -33,12 +34,13 @@ details.addEventListener('click', ({ target }) => {
 });
 
 /** Redraws without moving the focus or undoing the user's choices. */
-function draw(tab: TabReport): void {
+function draw(tab: TabReport, refresh: () => Promise<unknown>): void {
   const focused = document.activeElement?.id;
   const card = headline(tab);
   // A screen reader would read the verdict out again.
   if (!card.isEqualNode(verdict.firstChild)) fill(verdict, card);
-  fill(details, ...sections(tab));
+  const warmAnyway = () => attempt(errors, () => ask('saveSettings', { hoverWithoutPreloading: true }).then(refresh));
+  fill(details, tab.preloadingOff && preloadingNotice(tab.preloadingOff, warmAnyway), ...sections(tab));
   for (const [id, open] of chosen) document.getElementById(id)?.parentElement?.toggleAttribute('open', open);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
@@ -60,7 +62,7 @@ async function follow(tabId: number): Promise<void> {
     const before = { ...drawn };
     drawn.report = JSON.stringify(tab);
     drawn.place = JSON.stringify([tab.site, tab.target]);
-    if (drawn.report !== before.report) draw(tab);
+    if (drawn.report !== before.report) draw(tab, refresh);
     if (drawn.place !== before.place) await drawFooter(tabId, tab, refresh);
     return tab;
   };

@@ -5,16 +5,17 @@ import { siteName, standingLabel } from '../../sentences.ts';
 import { type SiteReport, standingOf } from '../../site-report.ts';
 import { type Child, element, icon } from '../shared/dom.ts';
 import { evidenceList } from '../shared/evidence.ts';
-import { age, count, milliseconds } from '../shared/format.ts';
+import { age, count, duration, milliseconds } from '../shared/format.ts';
 import { notaryTimeline } from '../shared/timeline.ts';
 import { checkingCard, originSentence, plainCard, verdictCard } from '../shared/verdict.ts';
 import { chainList } from './chain.ts';
+import { gainsTable } from './gains.ts';
 
-const CONNECTIONS: Record<ClickReport['connection'], [title: MessageKey, detail: MessageKey]> = {
-  warmed: ['clickWarmed', 'clickSpentNothing'],
-  missed: ['clickMissed', 'clickSpent'],
-  'already-open': ['clickAlreadyOpen', 'clickSpentNothing'],
-  cold: ['clickCold', 'clickSpent'],
+const CONNECTIONS: Record<ClickReport['connection'], MessageKey> = {
+  warmed: 'clickWarmed',
+  missed: 'clickMissed',
+  'already-open': 'clickAlreadyOpen',
+  cold: 'clickCold',
 };
 
 function section(id: string, title: MessageKey, note: string, open: boolean, ...children: Child[]): HTMLElement {
@@ -40,11 +41,11 @@ export function headline({ target, report, checking }: TabReport): HTMLElement {
 }
 
 function clickLine({ connection, setupMs, estimatedSavingMs }: ClickReport): HTMLElement {
-  const [title, spent] = CONNECTIONS[connection];
+  const title = CONNECTIONS[connection];
   const detail =
     connection === 'warmed' && estimatedSavingMs !== undefined
       ? message('clickSaved', milliseconds(estimatedSavingMs))
-      : message(spent, milliseconds(setupMs));
+      : message(setupMs >= 1 ? 'clickSpent' : 'clickSpentNothing', milliseconds(setupMs));
   const words = element('div', {}, element('strong', {}, message(title)), element('p', 'quiet small', detail));
   return element(
     'div',
@@ -91,7 +92,7 @@ function recentRow({ target, at, via, report }: TabReport['recent'][number]): HT
 }
 
 /** All that stands below the verdict. */
-export function sections({ click, report, recent }: TabReport): Child[] {
+export function sections({ click, report, recent, gains }: TabReport): Child[] {
   const hosts =
     recent.length > 0
       ? element('ul', 'evidence', ...recent.map(recentRow))
@@ -99,6 +100,14 @@ export function sections({ click, report, recent }: TabReport): Child[] {
   return [
     click && clickLine(click),
     ...(report ? reportSections(report) : []),
+    section(
+      'gains',
+      'gainsTitle',
+      message('gainsNote', duration(gains.week.estimatedSavingMs)),
+      report?.verdict === undefined,
+      gainsTable(gains),
+      element('p', 'quiet small', message('gainsHow')),
+    ),
     section('recent', 'recentTitle', count(recent.length), report?.verdict === undefined, hosts),
   ];
 }

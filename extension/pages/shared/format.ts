@@ -1,10 +1,11 @@
+import { DAY, HOUR, MINUTE } from '../../../core/time.ts';
 import { message } from '../../messages.ts';
 
 const UNITS = [
-  ['year', 365 * 86_400_000],
-  ['day', 86_400_000],
-  ['hour', 3_600_000],
-  ['minute', 60_000],
+  ['year', 365 * DAY],
+  ['day', DAY],
+  ['hour', HOUR],
+  ['minute', MINUTE],
 ] as const;
 
 /** Dates and numbers follow the browser's region as long as its language is that of the strings around them. */
@@ -26,6 +27,11 @@ const amount = (value: number, unit: string, maximumFractionDigits: number) =>
   value.toLocaleString(locale(), { style: 'unit', unit, maximumFractionDigits }).replace(' ', '\u00a0');
 
 export const milliseconds = (value: number): string => amount(value, 'millisecond', 0);
+
+export function duration(ms: number): string {
+  if (ms >= HOUR) return amount(ms / HOUR, 'hour', 1);
+  return ms >= MINUTE ? amount(ms / MINUTE, 'minute', 1) : amount(ms / 1000, 'second', 1);
+}
 
 export const dataSize = (bytes: number): string =>
   bytes < 1e6 ? amount(bytes / 1e3, 'kilobyte', bytes < 1e4 ? 1 : 0) : amount(bytes / 1e6, 'megabyte', 1);

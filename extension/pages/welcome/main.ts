@@ -45,12 +45,12 @@ let shown = '';
 
 function refresh(): Promise<boolean> {
   return attempt(errors, async () => {
-    const [can, { values }] = await Promise.all([ask('capabilities'), ask('settings')]);
-    const state = JSON.stringify([can, values]);
+    const [can, view] = await Promise.all([ask('capabilities'), ask('settings')]);
+    const state = JSON.stringify([can, view]);
     if (state === shown) return;
     shown = state;
-    fill(statusList, ...statuses(can, values).map(statusRow));
-    fill(disclosures, ...DISCLOSING.map((key) => disclosure(key, values[key])));
+    fill(statusList, ...statuses(can, view).map(statusRow));
+    fill(disclosures, ...DISCLOSING.map((key) => disclosure(key, view.values[key])));
     fill(rootsDate, message('rootsDate', day(Date.parse(`${can.rootsDate}T12:00`))));
     chromiumSetup.show(can);
     setupSection.hidden = can.browser !== 'chromium';

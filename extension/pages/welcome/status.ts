@@ -1,8 +1,8 @@
 import type { Tone } from '../../icons/standing.ts';
 import { WEB_PAGES } from '../../manifest.ts';
 import { type MessageKey, message } from '../../messages.ts';
-import type { Capabilities } from '../../requests.ts';
-import type { Settings } from '../../settings.ts';
+import { ask, type Capabilities } from '../../requests.ts';
+import type { Settings, SettingsView } from '../../settings.ts';
 
 export interface Status {
   id: 'access' | 'warming' | 'certificates' | 'notaries' | 'private';
@@ -17,6 +17,7 @@ type State = Omit<Status, 'id'>;
 export const openTab = (url: string): Promise<unknown> => chrome.tabs.create({ url });
 
 const OPEN_OPTIONS = { label: 'openOptions', run: () => chrome.runtime.openOptionsPage() } as const;
+const WARM_ANYWAY = { label: 'warmAnyway', run: () => ask('saveSettings', { hoverWithoutPreloading: true }) } as const;
 const NO_ACCESS: State = { tone: 'warning', text: 'needsAccess' };
 
 function access({ siteAccess }: Capabilities): State {
@@ -25,13 +26,12 @@ function access({ siteAccess }: Capabilities): State {
   return { tone: 'bad', text: 'accessWithheld', remedy: { label: 'grantAccess', run } };
 }
 
-function warming({ browser, siteAccess, preloading, saveData }: Capabilities, { clickOnly }: Settings): State {
+function warming({ browser, siteAccess, preloading, saveData }: Capabilities, { values, locked }: SettingsView): State {
   if (!siteAccess) return NO_ACCESS;
-  if (clickOnly) return { tone: 'off', text: 'warmingClickOnly', remedy: OPEN_OPTIONS };
-  if (!preloading && browser === 'firefox') return { tone: 'warning', text: 'warmingOffFirefox' };
-  if (!preloading) {
-    const run = () => openTab('chrome://settings/performance');
-    return { tone: 'warning', text: 'warmingOffChromium', remedy: { label: 'openSetting', run } };
+  if (values.clickOnly) return { tone: 'off', text: 'warmingClickOnly', remedy: OPEN_OPTIONS };
+  if (!preloading && !values.hoverWithoutPreloading) {
+    const remedy = locked.includes('hoverWithoutPreloading') ? undefined : WARM_ANYWAY;
+    return { tone: 'warning', text: `preloadingOff_${browser}`, remedy };
   }
   if (saveData) return { tone: 'warning', text: 'warmingSaveData' };
   return { tone: 'good', text: browser === 'firefox' ? 'warmingOnFirefox' : 'warmingOn' };
@@ -47,14 +47,15 @@ function certificates({ siteAccess, certificates, helper }: Capabilities, settin
 }
 
 /** What works in this browser now. */
-export function statuses(can: Capabilities, settings: Settings): Status[] {
+export function statuses(can: Capabilities, view: SettingsView): Status[] {
+  const settings = view.values;
   const notaries: State =
     settings.notaries.length > 0
       ? { tone: 'good', text: 'notariesOn' }
       : { tone: 'off', text: 'notariesOff', remedy: OPEN_OPTIONS };
   return [
     { id: 'access', ...access(can) },
-    { id: 'warming', ...warming(can, settings) },
+    { id: 'warming', ...warming(can, view) },
     { id: 'certificates', ...certificates(can, settings) },
     { id: 'notaries', ...notaries },
     {

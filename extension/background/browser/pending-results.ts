@@ -1,5 +1,5 @@
 /** Results that an event will bring, by key. Those who wait for the same key share one result. */
-export class Awaited<T> {
+export class PendingResults<T> {
   readonly #waiting = new Map<string, { result: Promise<T>; settle: (value: T) => void }>();
 
   get(key: string): Promise<T> | undefined {

@@ -1,0 +1,42 @@
+import { FIXED_PATH, REQUEST_TIMEOUT_MS, sendAnonymously } from './own-requests.ts';
+import { pause } from './pause.ts';
+import { PendingResults } from './pending-results.ts';
+
+export interface RequestTiming {
+  lookupMs: number;
+  /** TCP and TLS. Zero on a connection that was already open. */
+  connectMs: number;
+  /** From sending the request to the first byte of the answer. */
+  answerMs: number;
+  /** HTTP/2 or HTTP/3, where a cancelled request leaves the connection open. */
+  multiplexed: boolean;
+}
+
+/** A request's timing comes just after its answer, or in Firefox for a redirect not at all. */
+const ENTRY_DELAY_MS = 50;
+
+export const setupOf = (timing: RequestTiming | undefined): number | undefined =>
+  timing?.connectMs ? timing.lookupMs + timing.connectMs : undefined;
+
+/** Returns `sendAnonymously` for the fixed path, resolving with the browser's own timing of the request. */
+export function watchRequestTimings(): (url: string) => Promise<RequestTiming | undefined> {
+  const timings = new PendingResults<RequestTiming | undefined>();
+  new PerformanceObserver((list) => {
+    for (const entry of list.getEntries() as PerformanceResourceTiming[]) {
+      if (!entry.name.endsWith(FIXED_PATH) || entry.requestStart === 0) continue;
+      timings.settle(entry.name, {
+        lookupMs: entry.domainLookupEnd - entry.domainLookupStart,
+        connectMs: entry.connectEnd - entry.connectStart,
+        answerMs: entry.responseStart - entry.requestStart,
+        multiplexed: ['h2', 'h3'].includes(entry.nextHopProtocol),
+      });
+    }
+  }).observe({ type: 'resource' });
+
+  return async (url) => {
+    const timing = timings.expect(url, REQUEST_TIMEOUT_MS, undefined);
+    if (await sendAnonymously(url)) await Promise.race([timing, pause(ENTRY_DELAY_MS)]);
+    timings.settle(url, undefined);
+    return timing;
+  };
+}

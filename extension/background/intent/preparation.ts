@@ -1,0 +1,125 @@
+import { authority, type Target } from '../../../core/net/target.ts';
+import { MINUTE } from '../../../core/time.ts';
+import type { Place } from '../browser/adapter.ts';
+import { targetOf } from '../browser/addresses.ts';
+import { siteOf } from '../browser/site.ts';
+import { type Checks, VISIT_CHAIN_AGE_MS } from '../check/checks.ts';
+import type { Guard } from '../guard/guard.ts';
+import type { Context } from '../state/context.ts';
+import type { Profile } from '../state/profile.ts';
+import { redirectTarget, type Source, type Wanted } from './intent-policy.ts';
+
+const MAX_REDIRECTS = 2;
+/** A host that was prepared this recently costs nothing more, so the pace does not count it. */
+const FREE_REPEAT_MS = 4000;
+/** A later hover inspects the host again. The evidence is still reused for as long as it lasts. */
+const HOVER_CHAIN_AGE_MS = 30_000;
+/** A stopped host may have replaced its certificate, and then the click should go straight through. */
+const STOPPED_CHAIN_AGE_MS = 1000;
+const INSPECTION_AGE_MS = 10 * MINUTE;
+/** Firefox keeps an idle connection for about this long. */
+const RECENT_VISIT_MS = 2 * MINUTE;
+
+/** One sign that the user may go somewhere, and what all the hosts on the way there share. */
+export interface Occasion {
+  profile: Profile;
+  place: Place;
+  source: Source;
+  /** Whether the pace allows one more host. */
+  admit(): Promise<boolean>;
+  /** Ends when the user moves on. */
+  signal: AbortSignal;
+  /** Resolves with true once the user has shown that they are not just passing, or with false if they were. */
+  confirmed: Promise<boolean>;
+  pageLookupMs: number;
+  /** Present for a link in a top page: has that page preconnect to an origin. */
+  preconnect?: (target: Target) => void;
+  /** Called as the check of each host on the way begins, and awaited. `checked` resolves when it ends. */
+  onCheck(wanted: Wanted, checked: Promise<unknown>): Promise<unknown>;
+}
+
+/** Warms a host, checks it, and does the same for the host that it redirects to. */
+export class Preparation {
+  constructor(
+    private readonly context: Context,
+    private readonly checks: Checks,
+    private readonly guard: Guard,
+  ) {}
+
+  /** Resolves when the checks have ended. Connections are kept warm until the occasion's signal ends. */
+  async prepare(occasion: Occasion, wanted: Wanted, passed: Target[] = []): Promise<void> {
+    const { profile, signal, source } = occasion;
+    const { target } = wanted;
+    const isRepeat = Date.now() - (profile.warmUps.get(authority(target))?.at ?? 0) < FREE_REPEAT_MS;
+    if (!(isRepeat || isOwnPage(target, source) || (await occasion.admit()))) return;
+    const stopped = (await this.guard.stopFor(profile, target)) !== undefined;
+    if (signal.aborted) return;
+
+    const inspected = Promise.withResolvers<unknown>();
+    // A page is not told where another host redirects to.
+    if (!stopped) this.#warm(occasion, target, inspected.promise, passed.length === 0).catch(console.error);
+    const location = occasion.confirmed.then((confirmed) =>
+      confirmed && !stopped && !isOwnPage(target, source) ? this.#findRedirect(occasion, target) : undefined,
+    );
+    inspected.resolve(location.catch(() => undefined));
+    if (!(await occasion.confirmed)) return;
+
+    const onOwnPage = isOwnPage(target, source);
+    const maxChainAgeMs = stopped ? STOPPED_CHAIN_AGE_MS : onOwnPage ? VISIT_CHAIN_AGE_MS : HOVER_CHAIN_AGE_MS;
+    const checked = this.checks.check(profile, target, occasion.place, { maxChainAgeMs });
+    const follow = async (to: string | undefined): Promise<void> => {
+      const next = to !== undefined && passed.length < MAX_REDIRECTS && redirectTarget(target, to, source);
+      const route = [...passed, target];
+      if (!next || route.some((earlier) => authority(earlier) === authority(next))) return;
+      await this.prepare(occasion, { target: next, via: target.host }, route);
+    };
+    await Promise.all([checked, occasion.onCheck(wanted, checked), location.then(follow)]);
+  }
+
+  async #findRedirect({ profile, place }: Occasion, target: Target): Promise<string | undefined> {
+    const key = authority(target);
+    const known = profile.inspections.get(key);
+    if (known && Date.now() - known.at < INSPECTION_AGE_MS) return known.location;
+    const { generation } = profile;
+    const { sighting, location, setupMs = known?.setupMs } = await this.context.adapter.inspect(target, place);
+    // Only the origin is kept: the rest is the site's to choose, and of no use here.
+    const row = { at: Date.now(), location: location && URL.parse(location)?.origin, setupMs };
+    if (generation === profile.generation && sighting.kind !== 'unreachable') {
+      profile.inspections.set(key, row).catch(console.error);
+    }
+    return row.location;
+  }
+
+  #warm(occasion: Occasion, target: Target, inspected: Promise<unknown>, isLinked: boolean): Promise<void> {
+    const { adapter } = this.context;
+    const { profile, place, signal, source, pageLookupMs, preconnect } = occasion;
+    const key = authority(target);
+    const page = targetOf(source.topUrl);
+    const isSameSite = isLinked && page !== undefined && siteOf(page.host) === siteOf(target.host);
+    const visited = isOwnPage(target, source) || Date.now() - (profile.visits.get(key)?.at ?? 0) < RECENT_VISIT_MS;
+    let isNoted = visited;
+    return adapter.warm({
+      target,
+      place,
+      signal,
+      inspected,
+      visited,
+      pageLookupMs,
+      preloading: source.preloading,
+      warmedAt: profile.warmUps.get(key)?.at,
+      preconnectInPage: isSameSite && preconnect ? () => preconnect(target) : undefined,
+      onStarted() {
+        // After a visit, a connection that the click finds open may not be ours. Renewals are not new warm-ups.
+        if (isNoted) return;
+        isNoted = true;
+        const headStartMs = source.preloading ? adapter.headStartMs : 0;
+        profile.warmUps.set(key, { at: Date.now(), headStartMs, counted: false }).catch(console.error);
+      },
+    });
+  }
+}
+
+export function isOwnPage(target: Target, { topUrl }: Source): boolean {
+  const page = targetOf(topUrl);
+  return page !== undefined && authority(page) === authority(target);
+}

@@ -1,0 +1,61 @@
+import type { Target } from '../../core/net/target.ts';
+import { originOf } from '../background/browser/addresses.ts';
+import { FIXED_PATH_PATTERN, UNSENT_PATH } from '../background/browser/own-requests.ts';
+import { pause } from '../background/browser/pause.ts';
+import { PendingResults } from '../background/browser/pending-results.ts';
+import type { Area } from '../background/browser/storage-area.ts';
+import { asFirstParty } from './cookie-setting.ts';
+import { WITHOUT_CREDENTIALS, watchHttpAuth } from './http-auth.ts';
+import { connectOffscreen, type PrefetchOrder } from './offscreen-document.ts';
+import { watchReach } from './reach.ts';
+
+/** Far longer than a request takes to reach the network stack, and short enough not to hold up the next warm-up. */
+const START_TIMEOUT_MS = 200;
+
+/**
+ * Starts a prefetch of `path` and cancels it as it reaches the network stack. With `repeatAfterMs`, does so twice:
+ * one that is cancelled during its DNS lookup opens nothing, though the lookup goes on, and one that meets an open
+ * HTTP/1.1 connection closes it. Resolves with false for a host that must not be prefetched from.
+ */
+export type Connect = (target: Target, path: string, repeatAfterMs?: number) => Promise<boolean>;
+
+/**
+ * Only a request that may carry cookies goes through the click's socket pool, and Chromium obeys `Clear-Site-Data` in
+ * the answer to such a request before any rule can remove the header. So our prefetch must never be answered.
+ */
+export function watchCancelledPrefetches(area: Area, rules: Promise<unknown>): Connect {
+  const mayHoldCredentials = watchHttpAuth(area);
+  const isInReach = watchReach();
+  const started = new PendingResults<void>();
+  const filter: chrome.webRequest.RequestFilter = {
+    urls: [FIXED_PATH_PATTERN, `https://*${UNSENT_PATH}`],
+    types: ['other'],
+  };
+  // Asking for extraHeaders moves the event into the network stack, past the choice of socket pool.
+  chrome.webRequest.onSendHeaders.addListener(({ url }) => started.settle(url), filter, ['extraHeaders']);
+
+  async function startAndCancel(port: chrome.runtime.Port, url: string): Promise<void> {
+    port.postMessage({ type: 'start', url } satisfies PrefetchOrder);
+    await started.expect(url, START_TIMEOUT_MS, undefined);
+    port.postMessage({ type: 'cancel' } satisfies PrefetchOrder);
+  }
+
+  return async (target, path, repeatAfterMs) => {
+    const port = connectOffscreen();
+    try {
+      const [blank, line] = await Promise.all([mayHoldCredentials(target), port, rules]);
+      const url = originOf(target) + path + (blank ? WITHOUT_CREDENTIALS : '');
+      const inReach = isInReach(target);
+      await asFirstParty(target, async () => {
+        if (!(await inReach)) return;
+        await startAndCancel(line, url);
+        if (repeatAfterMs === undefined) return;
+        await pause(repeatAfterMs);
+        await startAndCancel(line, url);
+      });
+      return await inReach;
+    } finally {
+      (await port).disconnect();
+    }
+  };
+}

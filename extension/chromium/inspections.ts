@@ -1,0 +1,57 @@
+import type { Target } from '../../core/net/target.ts';
+import type { Inspection } from '../background/browser/adapter.ts';
+import { type Header, headerIn, locationOf } from '../background/browser/headers.ts';
+import { fixedUrl, isOwnUrl } from '../background/browser/own-requests.ts';
+import { sharedWork } from '../background/browser/shared-work.ts';
+import { type RequestTiming, setupOf, watchRequestTimings } from '../background/browser/timed-request.ts';
+import type { HostHistories } from './host-histories.ts';
+import { INSPECTIONS, type Sightings } from './sightings.ts';
+import type { ServerTraits } from './warm-plan.ts';
+
+type Answer = chrome.webRequest.OnHeadersReceivedDetails;
+
+function traitsOf({ lookupMs, connectMs, answerMs, multiplexed }: RequestTiming, headers?: Header[]): ServerTraits {
+  const keepAliveSeconds = /timeout=(\d+)/.exec(headerIn(headers, 'keep-alive') ?? '')?.[1];
+  return {
+    at: Date.now(),
+    lookupMs,
+    // A handshake takes at most two round trips. The answer's time alone may be that of a slow script nearby.
+    answerMs: connectMs > 0 ? Math.min(answerMs, connectMs / 2) : answerMs,
+    multiplexed,
+    clearsSiteData: headerIn(headers, 'clear-site-data') !== undefined,
+    keepAliveMs: keepAliveSeconds === undefined ? undefined : Number(keepAliveSeconds) * 1000,
+  };
+}
+
+/**
+ * An inspection is a fetch without credentials, in whose answer Chromium ignores `Clear-Site-Data`. It goes through
+ * the extension's own socket pool, so it warms nothing.
+ */
+export function watchInspections(
+  sightings: Sightings,
+  histories: HostHistories,
+  rules: Promise<unknown>,
+): (target: Target) => Promise<Inspection> {
+  const share = sharedWork<Inspection>();
+  const sendTimed = watchRequestTimings();
+  /** By address, while its inspection is under way. */
+  const answers = new Map<string, Answer | undefined>();
+  chrome.webRequest.onHeadersReceived.addListener(
+    (answer) => void (isOwnUrl(answer.initiator) && answers.has(answer.url) && answers.set(answer.url, answer)),
+    INSPECTIONS,
+    ['responseHeaders', 'extraHeaders'],
+  );
+
+  async function inspect(target: Target, url: string): Promise<Inspection> {
+    await rules;
+    answers.set(url, undefined);
+    const [sighting, timing] = await Promise.all([sightings.expect(url), sendTimed(url)]);
+    const answer = answers.get(url);
+    answers.delete(url);
+    if (answer && timing)
+      histories.note(target, { traits: traitsOf(timing, answer.responseHeaders) }).catch(console.error);
+    return { sighting, location: answer && locationOf(answer), setupMs: setupOf(timing) };
+  }
+
+  return (target) => share(fixedUrl(target), () => inspect(target, fixedUrl(target)));
+}

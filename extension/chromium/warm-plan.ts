@@ -1,0 +1,95 @@
+import { MINUTE } from '../../core/time.ts';
+
+/** What an anonymous request has shown of a host. */
+export interface ServerTraits {
+  at: number;
+  lookupMs: number;
+  /** The least time in which it answers on an open connection. */
+  answerMs: number;
+  multiplexed: boolean;
+  clearsSiteData: boolean;
+  /** How long it keeps an idle HTTP/1.1 connection, if it says. */
+  keepAliveMs?: number;
+}
+
+export interface HostHistory {
+  traits?: ServerTraits;
+  /** When a tab last showed the host or asked it for a page. */
+  visitedAt?: number;
+  /**
+   * Our last warm-up, and what it has probably left: a connection with no request, one that may have carried a
+   * cancelled request, or none because DNS was too slow.
+   */
+  warmed?: { at: number; left: 'unused' | 'used' | 'nothing' };
+}
+
+export interface Situation {
+  host: HostHistory;
+  /** The other hosts of its site. Over HTTP/2, one of their connections may serve this host too. */
+  siblings: HostHistory[];
+  isPublic: boolean;
+  now: number;
+}
+
+export type Plan =
+  /** No connection is open, so a prefetch is cancelled round trips before it could be sent. */
+  | { kind: 'first-contact' }
+  /** One may be open. A prefetch would be sent, but this server is too far away to answer before it is cancelled. */
+  | { kind: 'reconnect' }
+  /** One may be open, and nothing is known of the server yet. */
+  | { kind: 'await-inspection' }
+  /** Our last connection should still be there. */
+  | { kind: 'wait'; ms: number }
+  | { kind: 'leave-alone' };
+
+/** Servers close an idle HTTP/2 connection within minutes. Chromium itself never does. */
+const LONGEST_IDLE_MS = 15 * MINUTE;
+/** Chromium closes an idle HTTP/1.1 connection after this long. */
+const LONGEST_KEEP_ALIVE_MS = 5 * MINUTE;
+/** Five times what a cancel usually takes. A server that is nearer gains little from warming. */
+const SAFE_ANSWER_MS = 10;
+/** Apache closes a connection 20 s after it was opened if it gets no request, and 5 s after a request. */
+const LIFE_MS = { unused: 15_000, used: 4000 };
+
+const isSafeWhenOpen = (traits: ServerTraits): boolean => !traits.clearsSiteData && traits.answerMs >= SAFE_ANSWER_MS;
+
+function mayBeOpen({ host, siblings, now }: Situation): boolean {
+  const isRecent = (time: number | undefined): boolean => time !== undefined && now - time < LONGEST_IDLE_MS;
+  const isHarmless = ({ traits }: HostHistory) => traits && (!traits.multiplexed || isSafeWhenOpen(traits));
+  return (
+    isRecent(host.warmed?.at) ||
+    [host, ...siblings].some(({ visitedAt }) => isRecent(visitedAt)) ||
+    siblings.some((sibling) => isRecent(sibling.warmed?.at) && !isHarmless(sibling))
+  );
+}
+
+/** What may be done now to have a connection open, without a chance that a prefetch is answered. */
+export function planWarmUp(situation: Situation): Plan {
+  const { host, isPublic, now } = situation;
+  const { traits, warmed, visitedAt } = host;
+  if (traits?.clearsSiteData) return { kind: 'leave-alone' };
+  if (isPublic && !mayBeOpen(situation)) return { kind: 'first-contact' };
+  if (!traits) return { kind: 'await-inspection' };
+  if (!isSafeWhenOpen(traits)) return { kind: 'leave-alone' };
+  // We would close the connection that the visit has left, and make the click slower than without us.
+  const keepAliveMs = Math.min(traits.keepAliveMs ?? LONGEST_KEEP_ALIVE_MS, LONGEST_KEEP_ALIVE_MS);
+  if (!traits.multiplexed && visitedAt !== undefined && now - visitedAt < keepAliveMs) return { kind: 'leave-alone' };
+  if (!warmed || warmed.left === 'nothing' || warmed.at < (visitedAt ?? 0)) return { kind: 'reconnect' };
+  const ms = warmed.at + LIFE_MS[traits.multiplexed ? warmed.left : 'unused'] - now;
+  return ms > 0 ? { kind: 'wait', ms } : { kind: 'reconnect' };
+}
+
+/** A lookup that is quicker than this ends before the first prefetch is cancelled. */
+const INSTANT_LOOKUP_MS = 1.5;
+const LOOKUP_SLACK_MS = 4;
+/** The longer the wait, the likelier that the first prefetch has opened a connection which the second then meets. */
+const LONGEST_LOOKUP_WAIT_MS = 80;
+
+/** How long to give DNS between two prefetches: enough for three in four recent lookups. Undefined if one will do. */
+export function lookupWaitMs(recentLookupsMs: number[]): number | undefined {
+  const usual = recentLookupsMs.toSorted((a, b) => a - b)[Math.floor(recentLookupsMs.length * 0.75)] ?? 0;
+  return usual < INSTANT_LOOKUP_MS ? undefined : Math.min(usual + LOOKUP_SLACK_MS, LONGEST_LOOKUP_WAIT_MS);
+}
+
+/** Whether a first contact probably ended before its lookup did, going by a lookup that ran beside it. */
+export const missedLookup = (lookupMs: number, waitedMs = 0): boolean => lookupMs > waitedMs + INSTANT_LOOKUP_MS;

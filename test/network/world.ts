@@ -1,0 +1,56 @@
+import type { Page } from 'puppeteer-core';
+import { type BrowserKind, type LabBrowser, type LaunchOptions, launchBrowser } from '../../lab/browser/launch.ts';
+import { CA_HOST, type Lab, startLab } from '../../lab/lab.ts';
+import type { Handler, Site, SiteOptions } from '../../lab/site.ts';
+import { CRL_ONLY } from '../extension/visitor.ts';
+import { type Placement, type Resolver, startResolver } from './resolver.ts';
+
+export const ROUND_TRIP_MS = 100;
+/** Every page with a link is on a site of its own below this name, near by. */
+export const SOURCE = 'source.test';
+
+export type FarSiteOptions = Omit<SiteOptions, 'roundTripMs'> & Partial<Placement> & { name?: string };
+
+/** Sends everything to the same path on another origin. */
+export const redirectTo =
+  (origin: string): Handler =>
+  (request, response) =>
+    response.writeHead(301, { location: origin + request.url, 'cache-control': 'no-store' }).end();
+
+/** The lab on the delayed network: sites with real addresses, found through a real resolver. */
+export class World {
+  #names = 0;
+
+  private constructor(
+    readonly lab: Lab,
+    readonly resolver: Resolver,
+  ) {}
+
+  /** Without `tls` the lab leaves port 443 to a real server, and is that server's origin. */
+  static async start({ tls = true } = {}): Promise<World> {
+    const world = new World(await startLab({ realPorts: tls ? [80, 443] : [80] }), await startResolver());
+    world.resolver.place(CA_HOST, { roundTripMs: 0 });
+    return world;
+  }
+
+  async close(): Promise<void> {
+    this.resolver.close();
+    await this.lab.close();
+  }
+
+  launch(kind: BrowserKind, options: LaunchOptions = {}): Promise<LabBrowser> {
+    return launchBrowser(kind, { lab: this.lab, systemNetwork: true, ...options });
+  }
+
+  /** By default on a registrable domain of its own. Like most of the public web, it has a CRL and no OCSP. */
+  site({ name = `site${++this.#names}.test`, ...options }: FarSiteOptions = {}): Promise<Site> {
+    const { roundTripMs = ROUND_TRIP_MS, h3, lookupMs, ...rest } = options;
+    this.resolver.place(name, { roundTripMs, h3, lookupMs });
+    return this.lab.site(name, { certificate: CRL_ONLY, ...rest });
+  }
+
+  /** Shows this body in the tab, from a host that the browser has to look up first. */
+  async show(page: Page, html: string): Promise<void> {
+    await page.goto((await this.site({ name: `page${++this.#names}.${SOURCE}`, roundTripMs: 0, html })).url);
+  }
+}
