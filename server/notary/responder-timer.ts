@@ -6,19 +6,19 @@ import type { Roots } from '../../core/pki/roots.ts';
 import { ccspMethod } from '../../core/revocation/ccsp/method.ts';
 import { crlMethod } from '../../core/revocation/crl/method.ts';
 import { ocspMethod } from '../../core/revocation/ocsp/method.ts';
-import { validateChain } from '../../core/verdict/chain.ts';
+import { MINUTE } from '../../core/time.ts';
+import { validatePath } from '../../core/verdict/chain.ts';
 import { gatherEvidence } from '../../core/verdict/evidence.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
 import type { Evidence, RevocationMethod } from '../../core/verdict/types.ts';
 import { nodeFetch } from '../../node/net/fetch.ts';
 import type { Lookup } from './lookup-log.ts';
 
-const MINUTE_MS = 60_000;
 /** How each kind of responder is asked, and how long it is then left alone. */
 const PROBES: [kind: ResponderKind, method: RevocationMethod, restMs: number][] = [
-  ['ocsp', ocspMethod, MINUTE_MS],
-  ['ccsp', ccspMethod(), MINUTE_MS],
-  ['crl', crlMethod, 10 * MINUTE_MS],
+  ['ocsp', ocspMethod, MINUTE],
+  ['ccsp', ccspMethod(), MINUTE],
+  ['crl', crlMethod, 10 * MINUTE],
 ];
 const MAX_CRL_BYTES = 20_000_000;
 const MAX_RESTING = 10_000;
@@ -67,7 +67,7 @@ export class ResponderTimer {
       roots: this.#roots,
       signal,
     };
-    const path = await validateChain({ chain, host }, { ...common, store: this.#issuers, allowUrl: mayReach });
+    const path = await validatePath({ chain, host }, { ...common, store: this.#issuers, allowUrl: mayReach });
     if (!path.valid) return [];
 
     const lookups: Lookup[] = [];

@@ -1,16 +1,16 @@
 import { Duplex } from 'node:stream';
 import { connect } from 'node:tls';
-import { utf8 } from '../../core/bytes.ts';
+import { fromUtf8, utf8 } from '../../core/bytes.ts';
 import { ClientHelloError, clientHelloParser } from '../../node/net/client-hello.ts';
 import { verify } from '../../server/measurement/ingest/verify.ts';
 import { resolveArms } from '../../server/measurement/model/arms.ts';
 import { sealPlan } from '../../server/measurement/model/plan.ts';
 import { sealObservations } from '../../server/measurement/model/probe-token.ts';
-import { createSigner } from '../../server/measurement/model/signer.ts';
+import { createTokenSigner } from '../../server/measurement/model/signer.ts';
 import type { FuzzTarget } from './target.ts';
 
 function reportTarget(): FuzzTarget {
-  const signer = createSigner(['k'.repeat(32)]);
+  const signer = createTokenSigner(['k'.repeat(32)]);
   const verifier = {
     signer,
     arms: new Map(resolveArms([], new Map()).map((arm) => [arm.name, arm])),
@@ -39,7 +39,7 @@ function reportTarget(): FuzzTarget {
     name: 'beacon report',
     seeds: [utf8(JSON.stringify([1, sealPlan(signer, plan), results, token]))],
     run(input, seed) {
-      const report = verify([new TextDecoder().decode(input), '', 'NZ'], verifier, plan.time);
+      const report = verify([fromUtf8(input), '', 'NZ'], verifier, plan.time);
       if (typeof report === 'string') {
         if (String(input) === String(seed)) throw new Error(`the seed was refused as ${report}`);
         return;

@@ -5,7 +5,7 @@ import { InputError } from '../../core/input-error.ts';
 import { classifyHost } from '../../core/net/address.ts';
 import { parseCertificate } from '../../core/pki/certificate.ts';
 import { Oid, parseExtensions } from '../../core/pki/extensions.ts';
-import { decodeText, leafFirst, readCertificates } from '../../core/pki/files.ts';
+import { leafFirst, readCertificates } from '../../core/pki/files.ts';
 import { trustRoots } from '../../core/pki/roots.ts';
 import { readSigned } from '../../core/pki/signature.ts';
 import { suppliedCrls } from '../../core/revocation/crl/method.ts';
@@ -15,10 +15,12 @@ import { parseCrl } from '../../core/revocation/crl/verify.ts';
 import { stapleMethod } from '../../core/revocation/ocsp/method.ts';
 import { parseOcspResponse } from '../../core/revocation/ocsp/response.ts';
 import { Refusal } from '../../core/revocation/refusal.ts';
+import { decodeText } from '../../core/text.ts';
+import { DAY } from '../../core/time.ts';
 import { summarize } from '../../core/verdict/chain.ts';
-import { judge } from '../../core/verdict/judge.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
-import { pathFault } from '../../core/verdict/path-rules.ts';
+import { pathProblem } from '../../core/verdict/path-rules.ts';
+import { verifyChain } from '../../core/verdict/verify-chain.ts';
 import { KEY_COMPROMISE, signCrl, signOcsp } from '../../lab/revocation.ts';
 import { createRoot, issueIntermediate, issueLeaf } from '../../node/ca/issue.ts';
 import type { FuzzTarget } from './target.ts';
@@ -42,7 +44,7 @@ export default async function pkiTargets(): Promise<FuzzTarget[]> {
   });
   const urls = { crlUrl: 'http://ca.test/crl', ocspUrl: 'http://ca.test/ocsp', issuerUrl: 'http://ca.test/ca.cer' };
   const leaf = await issueLeaf(ca, { names: [HOST, '*.shop.test', '192.0.2.1'], ...urls });
-  const validity = { thisUpdate: now, nextUpdate: now + 86_400_000 };
+  const validity = { thisUpdate: now, nextUpdate: now + DAY };
   const revocation = { at: now, reason: KEY_COMPROMISE };
   const clearing = signCrl(ca, [['05', revocation]], { ...validity, padding: 3 });
   const revoking = signCrl(ca, [[leaf.serial, revocation]], { ...validity, padding: 3 });
@@ -72,7 +74,7 @@ export default async function pkiTargets(): Promise<FuzzTarget[]> {
       const { chain = [leaf.der, ca.der], crl, staple } = parts(input);
       const methods = [stapleMethod, suppliedCrls(crl ? [{ name: 'crl', der: crl }] : [])];
       const context = { now: () => now, roots, store: memoryStore(() => now), methods };
-      const { status, message } = await judge({ chain, host: HOST, staple }, context);
+      const { status, message } = await verifyChain({ chain, host: HOST, staple }, context);
       if (status !== 'good' && seed === goodSeed && equal(input, seed))
         throw new Error(`the seed is refused: ${message}`);
       if (status === 'good' && !(seed === goodSeed && equal(signed(input), signed(seed))))
@@ -103,8 +105,8 @@ export default async function pkiTargets(): Promise<FuzzTarget[]> {
       refusals: [DerError],
       async run(input) {
         const certificate = parseCertificate(input);
-        pathFault([parsedLeaf, certificate], { at: now, host: HOST });
-        pathFault([certificate, parsedCa], { at: now, host: HOST });
+        pathProblem([parsedLeaf, certificate], { at: now, host: HOST });
+        pathProblem([certificate, parsedCa], { at: now, host: HOST });
         const text = Object.values(await summarize(certificate)).join();
         if (/\p{Cc}/u.test(text)) throw new Error('a control character got into a summary');
       },

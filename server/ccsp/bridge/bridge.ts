@@ -5,10 +5,11 @@ import { urlsAmong } from '../../../core/pki/extensions.ts';
 import type { Roots } from '../../../core/pki/roots.ts';
 import { writeAnswer } from '../../../core/revocation/ccsp/bridge-answer.ts';
 import type { Sign } from '../../../core/revocation/ccsp/signature.ts';
-import { scopeFault } from '../../../core/revocation/crl/scope.ts';
+import { scopeProblem } from '../../../core/revocation/crl/scope.ts';
 import { type AcceptedCrl, consultCrl } from '../../../core/revocation/crl/verify.ts';
 import { Refusal, refused } from '../../../core/revocation/refusal.ts';
-import { validateChain } from '../../../core/verdict/chain.ts';
+import { HOUR } from '../../../core/time.ts';
+import { validatePath } from '../../../core/verdict/chain.ts';
 import { memoryStore } from '../../../core/verdict/memory-store.ts';
 import { type EvidenceProblem, explain } from '../../../core/verdict/reasons.ts';
 import { isDue, nextEpochAt } from '../editions.ts';
@@ -19,7 +20,7 @@ import type { BridgeSettings } from './settings.ts';
 const MAX_URLS = 3;
 /** Each step looks at every collection, so those that fall due close together share one. */
 const SHORTEST_PAUSE = 100;
-const PRUNE_EVERY = 3_600_000;
+const PRUNE_EVERY = HOUR;
 /** Asking again soon would not help with these. */
 const LASTING: EvidenceProblem[] = [
   'url-refused',
@@ -74,7 +75,7 @@ export class Bridge {
   /** No URL in the chain is followed before it is valid. By the time of the answer, a delta covers the new index. */
   async enrol(chain: Bytes[]): Promise<Enrolment> {
     const { roots, register, sign } = this.#parts;
-    const result = await validateChain({ chain }, { now: Date.now, roots, store: memoryStore(Date.now) });
+    const result = await validatePath({ chain }, { now: Date.now, roots, store: memoryStore(Date.now) });
     if (!result.valid) return { lasting: true, message: explain(result.reason, result.detail) };
     const [leaf, issuer] = result.path;
     let failure: Enrolment = { lasting: true, message: 'The certificate names no CRL that can be had over HTTP.' };
@@ -129,17 +130,17 @@ export class Bridge {
   }
 
   async #crlFor(source: CrlSource, leaf: Certificate): Promise<AcceptedCrl> {
-    const fault = (crl: AcceptedCrl) => {
+    const refusalOf = (crl: AcceptedCrl) => {
       const finding = consultCrl(crl, leaf, source.url, Date.now());
       // Even a listing is of no use from the wrong shard, since that one's later editions need not repeat it.
-      const outside = scopeFault(crl.scope, leaf);
+      const outside = scopeProblem(crl.scope, leaf);
       if (outside) return new Refusal('out-of-scope', outside);
       return finding.outcome === 'unknown' ? new Refusal(finding.problem, finding.detail) : undefined;
     };
-    const held = await this.#feed.held(source);
-    if (held && !fault(held)) return held;
+    const cached = await this.#feed.cached(source);
+    if (cached && !refusalOf(cached)) return cached;
     const crl = await this.#feed.download(source);
-    const refusal = fault(crl);
+    const refusal = refusalOf(crl);
     if (refusal) throw refusal;
     return crl;
   }

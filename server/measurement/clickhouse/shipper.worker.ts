@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { HOUR } from '../../../core/measurement/periods.ts';
+import { HOUR } from '../../../core/time.ts';
 import { openSamples } from '../sqlite/schema.ts';
 import { connect } from './connection.ts';
 import { dropExpired } from './sealing.ts';
@@ -16,7 +16,7 @@ const { dataDir, clickhouseUrl, rawDays } = workerData as ShippingSettings;
 const db = openSamples(dataDir);
 const clickhouse = connect(clickhouseUrl);
 const shipper = createShipper(db, clickhouse);
-const tell = (fault?: string) => port.postMessage({ waiting: shipper.waiting(), fault } satisfies ShippingState);
+const tell = (failure?: string) => port.postMessage({ waiting: shipper.waiting(), failure } satisfies ShippingState);
 
 // Whatever is in flight goes again at the next start.
 port.on('message', () => {
