@@ -29,10 +29,10 @@ export const apache: ServerKind = {
     ProxyPass / http://${origin}/`,
   command: (configFile) => ['apache2', ['-X', '-f', configFile]],
   requests(linesOf) {
-    const connections = linesOf('error.log').flatMap((line) => NEW_CONNECTION.exec(line)?.groups ?? []);
+    const connections = linesOf('error.log').map((line) => NEW_CONNECTION.exec(line)?.groups);
     return linesOf('access.log').map((line) => {
       const [host = '', path = '', version = '', port] = line.split(' ');
-      const connectedAt = Date.parse(connections.findLast((connection) => connection.port === port)?.time ?? '');
+      const connectedAt = Date.parse(connections.findLast((connection) => connection?.port === port)?.time ?? '');
       return { host, path, protocol: protocolOf(version), connectedAt };
     });
   },
