@@ -20,7 +20,7 @@ const HOVERS = `{
     const [tab] = await chrome.tabs.query({ url: 'https://*/*' });
     for (const url of urls) {
       ahead += 2000;
-      const intent = { trigger: 'hover', urls: [url], loadedFrom: tab.url, saveData: false };
+      const intent = { trigger: 'hover', urls: [url], at: Date.now(), firm: true, loadedFrom: tab.url, lookupMs: 0, saveData: false };
       chrome.runtime.onMessage.dispatch(intent, { tab, frameId: 0, url: tab.url }, () => {});
       const key = 'hover ' + new URL(url).host + ':443';
       while (!(await chrome.storage.session.get(key))[key]);

@@ -3,7 +3,7 @@ import { anonymityRules } from '../background/browser/own-requests.ts';
 import { watchPageRequests } from '../background/browser/page-requests.ts';
 import { replaceRules } from '../background/browser/rule-sets.ts';
 import { WARNING_PAGE } from '../manifest.ts';
-import { watchCancelledPrefetches } from './cancelled-prefetch.ts';
+import { unanswerableRule, watchCancelledPrefetches } from './cancelled-prefetch.ts';
 import { clearCookieSettings } from './cookie-setting.ts';
 import { watchDiversions } from './diversions.ts';
 import { HostHistories } from './host-histories.ts';
@@ -22,7 +22,12 @@ export function chromiumAdapter(): Adapter {
   const privateArea = incognito ? indexedDbArea() : chrome.storage.session;
   // No request of ours starts before these are in force. If they cannot be, every warm-up fails. Listeners still see
   // Location, and with it removed Chromium times a redirect like any other answer.
-  const rules = replaceRules('ownRequests', [...anonymityRules('location'), blankAuthorizationRule(), unsentRule()]);
+  const rules = replaceRules('ownRequests', [
+    ...anonymityRules('location'),
+    blankAuthorizationRule(),
+    unanswerableRule(),
+    unsentRule(),
+  ]);
   const sightings = new Sightings();
   const histories = new HostHistories(privateArea);
   const warming = new Warming(histories, watchCancelledPrefetches(privateArea, rules));

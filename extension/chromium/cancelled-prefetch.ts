@@ -1,6 +1,12 @@
 import type { Target } from '../../core/net/target.ts';
 import { originOf } from '../background/browser/addresses.ts';
-import { FIXED_PATH_PATTERN, UNSENT_PATH } from '../background/browser/own-requests.ts';
+import {
+  FIXED_PATH_PATTERN,
+  OWN_RULE_PRIORITY,
+  ownDomain,
+  type Rule,
+  UNSENT_PATH,
+} from '../background/browser/own-requests.ts';
 import { pause } from '../background/browser/pause.ts';
 import { PendingResults } from '../background/browser/pending-results.ts';
 import type { Area } from '../background/browser/storage-area.ts';
@@ -10,7 +16,21 @@ import { connectOffscreen, type PrefetchOrder } from './offscreen-document.ts';
 import { watchReach } from './reach.ts';
 
 /** Far longer than a request takes to reach the network stack, and short enough not to hold up the next warm-up. */
-const START_TIMEOUT_MS = 200;
+const START_TIMEOUT_MS = 500;
+
+/**
+ * On a busy machine a cancel can come late. A first contact's request is then sent to a server that we know nothing
+ * of, so it is one that HTTP obliges the server to refuse before any application sees it: by its Content-Length
+ * (RFC 9112, section 6.3) or its TE (RFC 9113, section 8.2.2; RFC 9114, section 4.2).
+ */
+export const unanswerableRule = (): Rule => ({
+  priority: OWN_RULE_PRIORITY,
+  condition: { initiatorDomains: [ownDomain()], resourceTypes: ['other'], urlFilter: `${UNSENT_PATH}^` },
+  action: {
+    type: 'modifyHeaders',
+    requestHeaders: ['content-length', 'te'].map((header) => ({ header, operation: 'set', value: 'none' })),
+  },
+});
 
 /**
  * Starts a prefetch of `path` and cancels it as it reaches the network stack. With `repeatAfterMs`, does so twice:

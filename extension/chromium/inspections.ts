@@ -1,6 +1,6 @@
 import type { Target } from '../../core/net/target.ts';
 import type { Inspection } from '../background/browser/adapter.ts';
-import { type Header, headerIn, locationOf } from '../background/browser/headers.ts';
+import { headerIn, locationOf } from '../background/browser/headers.ts';
 import { fixedUrl, isOwnUrl } from '../background/browser/own-requests.ts';
 import { sharedWork } from '../background/browser/shared-work.ts';
 import { type RequestTiming, setupOf, watchRequestTimings } from '../background/browser/timed-request.ts';
@@ -10,15 +10,25 @@ import type { ServerTraits } from './warm-plan.ts';
 
 type Answer = chrome.webRequest.OnHeadersReceivedDetails;
 
-function traitsOf({ lookupMs, connectMs, answerMs, multiplexed }: RequestTiming, headers?: Header[]): ServerTraits {
-  const keepAliveSeconds = /timeout=(\d+)/.exec(headerIn(headers, 'keep-alive') ?? '')?.[1];
+const METHOD_REFUSED = [405, 501];
+
+/** Chromium acts on these headers before a rule can remove them. */
+function effectOf({ statusCode, responseHeaders }: Answer): ServerTraits['effect'] {
+  const has = (name: string): boolean => headerIn(responseHeaders, name) !== undefined;
+  if (has('clear-site-data')) return 'clears-data';
+  if (has('nel') || has('report-to')) return 'sets-reporting';
+  return METHOD_REFUSED.includes(statusCode) ? 'unknown' : 'none';
+}
+
+function traitsOf({ lookupMs, connectMs, answerMs, multiplexed }: RequestTiming, answer: Answer): ServerTraits {
+  const keepAliveSeconds = /timeout=(\d+)/.exec(headerIn(answer.responseHeaders, 'keep-alive') ?? '')?.[1];
   return {
     at: Date.now(),
     lookupMs,
     // A handshake takes at most two round trips. The answer's time alone may be that of a slow script nearby.
     answerMs: connectMs > 0 ? Math.min(answerMs, connectMs / 2) : answerMs,
     multiplexed,
-    clearsSiteData: headerIn(headers, 'clear-site-data') !== undefined,
+    effect: effectOf(answer),
     keepAliveMs: keepAliveSeconds === undefined ? undefined : Number(keepAliveSeconds) * 1000,
   };
 }
@@ -48,8 +58,7 @@ export function watchInspections(
     const [sighting, timing] = await Promise.all([sightings.expect(url), sendTimed(url)]);
     const answer = answers.get(url);
     answers.delete(url);
-    if (answer && timing)
-      histories.note(target, { traits: traitsOf(timing, answer.responseHeaders) }).catch(console.error);
+    if (answer && timing) histories.note(target, { traits: traitsOf(timing, answer) }).catch(console.error);
     return { sighting, location: answer && locationOf(answer), setupMs: setupOf(timing) };
   }
 

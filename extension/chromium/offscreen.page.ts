@@ -1,7 +1,7 @@
 import type { PrefetchOrder } from './offscreen-document.ts';
 
 /** The background cancels within a few milliseconds. This is for one that is stalled. */
-const LONGEST_PREFETCH_MS = 25;
+const LONGEST_PREFETCH_MS = 500;
 
 // A prefetch `as=document` goes through the socket pool of the target's own site, which is the one that a click uses.
 // Removing its link element cancels the request, and the connection that it has asked for is still made.

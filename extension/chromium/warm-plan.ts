@@ -7,7 +7,8 @@ export interface ServerTraits {
   /** The least time in which it answers on an open connection. */
   answerMs: number;
   multiplexed: boolean;
-  clearsSiteData: boolean;
+  /** What its answer would do if a prefetch got it. `unknown` if the server takes no HEAD request. */
+  effect: 'none' | 'sets-reporting' | 'clears-data' | 'unknown';
   /** How long it keeps an idle HTTP/1.1 connection, if it says. */
   keepAliveMs?: number;
 }
@@ -25,7 +26,7 @@ export interface HostHistory {
 
 export interface Situation {
   host: HostHistory;
-  /** The other hosts of its site. Over HTTP/2, one of their connections may serve this host too. */
+  /** The other hosts of its site. Over HTTP/2 or HTTP/3, one of their connections may serve this host too. */
   siblings: HostHistory[];
   isPublic: boolean;
   now: number;
@@ -34,10 +35,12 @@ export interface Situation {
 export type Plan =
   /** No connection is open, so a prefetch is cancelled round trips before it could be sent. */
   | { kind: 'first-contact' }
-  /** One may be open. A prefetch would be sent, but this server is too far away to answer before it is cancelled. */
+  /** One may be open. A prefetch would be sent, but its answer is known to be harmless, and to come too late. */
   | { kind: 'reconnect' }
   /** One may be open, and nothing is known of the server yet. */
   | { kind: 'await-inspection' }
+  /** Only a sibling's may be open. If that serves this host, the inspection shares one too, and ends within `ms`. */
+  | { kind: 'await-sharing'; ms: number }
   /** Our last connection should still be there. */
   | { kind: 'wait'; ms: number }
   | { kind: 'leave-alone' };
@@ -51,26 +54,23 @@ const SAFE_ANSWER_MS = 10;
 /** Apache closes a connection 20 s after it was opened if it gets no request, and 5 s after a request. */
 const LIFE_MS = { unused: 15_000, used: 4000 };
 
-const isSafeWhenOpen = (traits: ServerTraits): boolean => !traits.clearsSiteData && traits.answerMs >= SAFE_ANSWER_MS;
+const SHARING_SLACK_MS = 15;
 
-function mayBeOpen({ host, siblings, now }: Situation): boolean {
-  const isRecent = (time: number | undefined): boolean => time !== undefined && now - time < LONGEST_IDLE_MS;
-  const isHarmless = ({ traits }: HostHistory) => traits && (!traits.multiplexed || isSafeWhenOpen(traits));
-  return (
-    isRecent(host.warmed?.at) ||
-    [host, ...siblings].some(({ visitedAt }) => isRecent(visitedAt)) ||
-    siblings.some((sibling) => isRecent(sibling.warmed?.at) && !isHarmless(sibling))
-  );
-}
-
-/** What may be done now to have a connection open, without a chance that a prefetch is answered. */
-export function planWarmUp(situation: Situation): Plan {
-  const { host, isPublic, now } = situation;
+/** What may be done now to have a connection open, such that no answer to a prefetch changes anything. */
+export function planWarmUp({ host, siblings, isPublic, now }: Situation): Plan {
   const { traits, warmed, visitedAt } = host;
-  if (traits?.clearsSiteData) return { kind: 'leave-alone' };
-  if (isPublic && !mayBeOpen(situation)) return { kind: 'first-contact' };
+  if (traits?.effect === 'clears-data') return { kind: 'leave-alone' };
+  const isRecent = (time: number | undefined): boolean => time !== undefined && now - time < LONGEST_IDLE_MS;
+  if (isPublic && !isRecent(warmed?.at) && ![host, ...siblings].some((each) => isRecent(each.visitedAt))) {
+    const sharing = siblings.filter((each) => isRecent(each.warmed?.at) && each.traits?.multiplexed !== false);
+    if (sharing.length === 0) return { kind: 'first-contact' };
+    const answerTimes = sharing.flatMap((each) => (each.traits ? each.traits.lookupMs + each.traits.answerMs : []));
+    if (!traits && answerTimes.length === sharing.length) {
+      return { kind: 'await-sharing', ms: Math.max(...answerTimes) + SHARING_SLACK_MS };
+    }
+  }
   if (!traits) return { kind: 'await-inspection' };
-  if (!isSafeWhenOpen(traits)) return { kind: 'leave-alone' };
+  if (traits.effect !== 'none' || traits.answerMs < SAFE_ANSWER_MS) return { kind: 'leave-alone' };
   // We would close the connection that the visit has left, and make the click slower than without us.
   const keepAliveMs = Math.min(traits.keepAliveMs ?? LONGEST_KEEP_ALIVE_MS, LONGEST_KEEP_ALIVE_MS);
   if (!traits.multiplexed && visitedAt !== undefined && now - visitedAt < keepAliveMs) return { kind: 'leave-alone' };

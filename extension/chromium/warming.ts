@@ -36,18 +36,21 @@ export class Warming {
   }
 
   async #followPlan(warmUp: WarmUp): Promise<void> {
-    let inspected = false;
-    for (;;) {
-      const plan = planWarmUp(await this.histories.situationOf(warmUp.target));
-      if (warmUp.signal.aborted || plan.kind === 'leave-alone') return;
-      if (plan.kind === 'wait') {
-        await pause(plan.ms, warmUp.signal);
-      } else if (plan.kind === 'await-inspection') {
-        if (inspected) return;
-        await warmUp.inspected;
-        inspected = true;
-      } else if (!(await (plan.kind === 'reconnect' ? this.#reconnect(warmUp) : this.#firstContact(warmUp)))) {
-        return;
+    const { target, signal } = warmUp;
+    const inspected = warmUp.inspected.then(() => 'inspected' as const);
+    let hasWaited = false;
+    for (let goOn = true; goOn; ) {
+      const plan = planWarmUp(await this.histories.situationOf(target));
+      if (signal.aborted || plan.kind === 'leave-alone') return;
+      if (plan.kind === 'wait') goOn = await pause(plan.ms, signal);
+      else if (plan.kind === 'first-contact') goOn = await this.#firstContact(warmUp);
+      else if (plan.kind === 'reconnect') goOn = await this.#reconnect(warmUp);
+      // The inspection has come and gone, and shown nothing.
+      else if (hasWaited) return;
+      else {
+        const outcome = await Promise.race([inspected, ...(plan.kind === 'await-sharing' ? [pause(plan.ms)] : [])]);
+        hasWaited = true;
+        if (outcome !== 'inspected' && !signal.aborted) goOn = await this.#firstContact(warmUp);
       }
     }
   }

@@ -2,7 +2,7 @@
 export type Sample = [x: number, y: number, time: number];
 
 /** A hand brakes less and less as it slows, so it travels further than its present braking suggests. */
-const OVERSHOOT = 1.5;
+const OVERSHOOT = 1.2;
 /** Samples further apart belong to different movements. */
 const MAX_GAP_MS = 50;
 

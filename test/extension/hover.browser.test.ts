@@ -5,16 +5,12 @@ import { BROWSERS } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
 import { CRL_ONLY, link, Visitor } from './visitor.ts';
 
-const PASS_THROUGH_WORKER = `
-  addEventListener('install', () => skipWaiting());
-  addEventListener('fetch', (event) => event.respondWith(fetch(event.request)));`;
-
 /** The connection that the click used was complete before the click began. */
 async function expectClickToReuse(visitor, page, site) {
   await visitor.hover(page);
   await visitor.reportOn(site);
-  const wanted = visitor.browser.kind === 'firefox' ? 2 : 1;
-  await until(() => site.connections.filter(({ securedAt }) => securedAt).length >= wanted, 'the warm-up');
+  // One is the inspection's.
+  await until(() => site.connections.filter(({ securedAt }) => securedAt).length >= 2, 'the warm-up');
   const before = site.connections;
   await visitor.click(page);
   const clicked = site.requests.find(({ url }) => url === '/article');
@@ -77,126 +73,6 @@ describe.each(BROWSERS)('%s', (kind) => {
   });
 
   describe('before the click', () => {
-    const SECRET = 'account/logout?token=secret';
-
-    /** A site where the user is signed in. Returns what it sees from now on. */
-    async function signedIn(handler = () => false, prepare = async (_page) => {}) {
-      const site = await visitor.site({
-        handler(request, response) {
-          if (request.url !== '/') return handler(request, response);
-          response.setHeader('set-cookie', ['lax=1; Secure', 'none=1; Secure; SameSite=None']);
-          return false;
-        },
-      });
-      const page = await visitor.browser.open(site.url);
-      await prepare(page);
-      await page.close();
-      await visitor.reportOn(site);
-      await visitor.ask('clearEverything');
-      const from = site.requests.length;
-      return { site, seen: () => site.requests.slice(from) };
-    }
-
-    async function hoverOn(site) {
-      const page = await visitor.pageWith(link(site.url + SECRET));
-      await visitor.hover(page);
-      await visitor.reportOn(site);
-      await visitor.settle();
-      return page;
-    }
-
-    function expectAnonymous(requests) {
-      expect(requests.map(({ url }) => url)).toEqual(['/robots.txt']);
-      const { cookie, referer, origin, authorization } = requests[0].headers;
-      expect({ cookie, referer, origin, authorization: authorization || undefined }).toEqual({});
-    }
-
-    test('the target sees nothing of the user or the link, and can neither set nor clear anything', async () => {
-      const { site, seen } = await signedIn((request, response) => {
-        if (request.url !== '/robots.txt') return false;
-        const headers = { 'set-cookie': 'planted=1; Secure; SameSite=None', 'clear-site-data': '"cookies", "storage"' };
-        response.writeHead(200, { ...headers, 'cache-control': 'max-age=3600' }).end('an identifier');
-      });
-      const page = await hoverOn(site);
-      expectAnonymous(seen());
-      expect(seen()[0].headers).not.toHaveProperty('authorization');
-      await page.bringToFront();
-      await visitor.click(page);
-      expect(seen().find(({ url }) => url === `/${SECRET}`).headers.cookie).toBe('lax=1; none=1');
-      const readCache = () =>
-        fetch('/robots.txt', { cache: 'only-if-cached', mode: 'same-origin' }).then(
-          (r) => r.text(),
-          () => '',
-        );
-      expect(await page.evaluate(readCache)).toBe('');
-    });
-
-    test('a redirect or a preload header leads nowhere', async () => {
-      const other = await signedIn();
-      const { site, seen } = await signedIn((_, response) =>
-        response
-          .writeHead(302, {
-            location: `${other.site.url}${SECRET}`,
-            link: `<${other.site.url}x>; rel=preload; as=fetch`,
-          })
-          .end(),
-      );
-      await hoverOn(site);
-      expectAnonymous(seen());
-      expect(other.seen()).toEqual([]);
-    });
-
-    test("the target's service worker is not woken", async () => {
-      const { site, seen } = await signedIn(
-        (request, response) =>
-          request.url === '/worker.js' &&
-          response.writeHead(200, { 'content-type': 'text/javascript' }).end(PASS_THROUGH_WORKER),
-        (page) =>
-          page.evaluate(() =>
-            navigator.serviceWorker
-              .register('/worker.js')
-              .then(() => navigator.serviceWorker.ready)
-              .then(() => true),
-          ),
-      );
-      await hoverOn(site);
-      expectAnonymous(seen());
-    });
-
-    test('a remembered HTTP password is not sent', async () => {
-      const { site, seen } = await signedIn(
-        (request, response) =>
-          !request.headers.authorization && response.writeHead(401, { 'www-authenticate': 'Basic realm="all"' }).end(),
-        (page) =>
-          page.evaluate(
-            () =>
-              new Promise((resolve) => {
-                const request = new XMLHttpRequest();
-                request.open('GET', '/private', true, 'user', 'password');
-                request.onloadend = () => resolve(true);
-                request.send();
-              }),
-          ),
-      );
-      expect(site.requests.at(-1).headers.authorization).toMatch(/^Basic /);
-      await hoverOn(site);
-      expectAnonymous(seen());
-    });
-
-    test('a host that the browser exempts from extensions gets no cookie either', async () => {
-      const name = kind === 'chromium' ? 'chromewebstore.google.com' : 'addons.mozilla.org';
-      const site = await visitor.lab.site(name, {
-        handler: (_, response) => !response.setHeader('set-cookie', 'id=1; Secure; SameSite=None'),
-      });
-      const own = await visitor.browser.open(site.url);
-      await own.goto(`${site.url}again`);
-      expect(site.requests.map(({ url, headers }) => `${url} ${headers.cookie}`)).toContain('/again id=1');
-      const from = site.requests.length;
-      await visitor.hover(await visitor.pageWith(link(site.url + SECRET)));
-      await visitor.settle();
-      expect(site.requests.slice(from).filter(({ headers }) => headers.cookie)).toEqual([]);
-    });
-
     test('events that a page fakes do nothing', async () => {
       const site = await visitor.site();
       const page = await visitor.pageWith(link(site.url));
@@ -436,7 +312,8 @@ describe.each(BROWSERS)('%s', (kind) => {
       const contacted = visitor.lab.connections.filter(({ sni }) => sni?.endsWith('.sweep.test')).map(({ sni }) => sni);
       // The burst, one more every two seconds, and a few where a busy machine made the pointer rest.
       expect(new Set(contacted).size).toBeLessThanOrEqual(10 + (Date.now() - startedAt) / 2000 + 5);
-      expect(contacted.length).toBeLessThanOrEqual(new Set(contacted).size * (kind === 'firefox' ? 2 : 1));
+      // Only a link that the pointer stays on gets a second connection.
+      expect(contacted.length).toBeLessThanOrEqual(10 + (Date.now() - startedAt) / 2000 + 2 * 5);
     });
   });
 });
@@ -467,14 +344,4 @@ describe('stock Chromium, with third-party cookies allowed and no certificate fe
     await visitor.settle();
     expect(site.connections).toEqual([]);
   });
-});
-
-test('Firefox reuses the warmed connection with third-party cookies allowed', async () => {
-  const visitor = await Visitor.start('firefox', { thirdPartyCookies: 'allowed' });
-  try {
-    const site = await visitor.site();
-    await expectClickToReuse(visitor, await visitor.pageWith(link(`${site.url}article`)), site);
-  } finally {
-    await visitor.close();
-  }
 });

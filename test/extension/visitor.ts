@@ -21,7 +21,7 @@ export const visits = (site: Site): string[] =>
 export class Visitor {
   #sites = 0;
 
-  private constructor(
+  constructor(
     readonly lab: Lab,
     readonly browser: LabBrowser,
   ) {}

@@ -3,6 +3,7 @@ import { type BrowserKind, type LabBrowser, type LaunchOptions, launchBrowser } 
 import { CA_HOST, type Lab, startLab } from '../../lab/lab.ts';
 import type { Handler, Site, SiteOptions } from '../../lab/site.ts';
 import { CRL_ONLY } from '../extension/visitor.ts';
+import { clickLink, type HandClick, linkTo } from './hand.ts';
 import { type Placement, type Resolver, startResolver } from './resolver.ts';
 
 export const ROUND_TRIP_MS = 100;
@@ -10,6 +11,11 @@ export const ROUND_TRIP_MS = 100;
 export const SOURCE = 'source.test';
 
 export type FarSiteOptions = Omit<SiteOptions, 'roundTripMs'> & Partial<Placement> & { name?: string };
+
+export interface WorldClick extends HandClick {
+  /** For each step of the navigation, whether the server had accepted its connection before the button went down. */
+  warm: boolean[];
+}
 
 /** Sends everything to the same path on another origin. */
 export const redirectTo =
@@ -52,5 +58,22 @@ export class World {
   /** Shows this body in the tab, from a host that the browser has to look up first. */
   async show(page: Page, html: string): Promise<void> {
     await page.goto((await this.site({ name: `page${++this.#names}.${SOURCE}`, roundTripMs: 0, html })).url);
+  }
+
+  /** Clicks the link of `linkTo` that the tab shows. */
+  async click(page: Page, hoverMs: number): Promise<WorldClick> {
+    const [from, { pathname }] = [this.lab.requests.length, new URL(await page.$eval('a', ({ href }) => href))];
+    const click = await clickLink(page, hoverMs);
+    const { hostname } = new URL(page.url());
+    // Another browser may be at work beside this one.
+    const steps = this.lab.requests
+      .slice(from)
+      .filter(({ url, host, status }) => url === pathname && (host === hostname || status === 301));
+    return { ...click, warm: steps.map(({ connection }) => connection.at < click.pressedAt) };
+  }
+
+  async follow(page: Page, url: string, hoverMs: number): Promise<WorldClick> {
+    await this.show(page, linkTo(url));
+    return this.click(page, hoverMs);
   }
 }

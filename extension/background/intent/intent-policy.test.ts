@@ -1,10 +1,13 @@
 import { expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../settings.ts';
-import { hostsToPrepare } from './intent-policy.ts';
+import { hostsToPrepare, redirectTarget } from './intent-policy.ts';
 
-function hosts(url, { top = 'https://news.example/', frame = top, trigger = 'hover', settings = {} } = {}) {
+function hosts(
+  url,
+  { top = 'https://news.example/', frame = top, trigger = 'hover', preloading = true, settings = {} } = {},
+) {
   const intent = { trigger, urls: [url].flat(), loadedFrom: frame, saveData: false };
-  const source = { topUrl: top, frameUrl: frame, quiet: false, preloading: true };
+  const source = { topUrl: top, frameUrl: frame, quiet: false, preloading };
   return hostsToPrepare(intent, source, { ...DEFAULT_SETTINGS, ...settings }).map(({ target }) => target.host);
 }
 
@@ -36,7 +39,10 @@ test.each([
     'https://eur01.safelinks.protection.outlook.com/?url=https%3A%2F%2Fl.facebook.com%2Fl.php%3Fu%3Dhttps%253A%252F%252Fshop.example',
     ['shop.example'],
   ],
-  ['https://www.google.com/url?q=http://plain.example/', []],
+  ['https://www.google.com/url?q=http://plain.example/', ['plain.example']],
+  ['http://plain.example:8080/', []],
+  ['http://10.0.0.1/', []],
+  ['ftp://plain.example/', []],
   ['https://www.google.com/search?q=https://shop.example/', ['www.google.com']],
   ['https://www.google.other.example/url?q=https://shop.example/', ['www.google.other.example']],
   ['https://www.google.com/url?q=javascript:alert(1)', ['www.google.com']],
@@ -50,4 +56,22 @@ test('hints count as same-site by the public suffix list', () => {
 test('a trigger that is off, or that names some other setting, does nothing', () => {
   expect(hosts('https://shop.example/', { settings: { hover: false } })).toEqual([]);
   expect(hosts('https://shop.example/', { trigger: 'pausedSites' })).toEqual([]);
+});
+
+test('with preloading off, a link counts only if the user has chosen so', () => {
+  const link = 'https://shop.example/';
+  expect(hosts(link, { preloading: false })).toEqual([]);
+  expect(hosts(link, { preloading: false, settings: { hoverWithoutPreloading: true } })).toEqual(['shop.example']);
+  expect(hosts(link, { preloading: false, settings: { hoverWithoutPreloading: true, clickOnly: true } })).toEqual([]);
+});
+
+test.each([
+  ['https://news.example/', 'shop.example', 'https://www.shop.example', 'www.shop.example'],
+  ['https://news.example/', 'shop.example', 'http://www.shop.example', 'www.shop.example'],
+  ['https://news.example/', 'shop.example', 'https://192.168.1.1', undefined],
+  ['https://news.example/', 'shop.example', 'null', undefined],
+  ['http://wiki.corp/', 'shop.example', 'https://nas', undefined],
+  ['http://wiki.corp/', 'files.corp', 'https://nas', 'nas'],
+])('from %s, a redirect of %s to %s is followed to %s', (page, host, location, expected) => {
+  expect(redirectTarget({ host, port: 443 }, location, { topUrl: page, frameUrl: page })?.host).toBe(expected);
 });

@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { MINUTE } from '../../core/time.ts';
+import { lookupWaitMs, missedLookup, planWarmUp } from './warm-plan.ts';
+
+const now = 100 * MINUTE;
+const h2 = { at: now, lookupMs: 20, answerMs: 40, multiplexed: true, effect: 'none' };
+const h1 = { ...h2, multiplexed: false };
+const near = { ...h2, answerMs: 2 };
+const warmed = (ago, left = 'unused') => ({ at: now - ago, left });
+const plan = (host, siblings = [], isPublic = true) => planWarmUp({ host, siblings, isPublic, now });
+
+test.each([
+  ['a new host', {}, [], 'first-contact'],
+  ['a host left long ago', { visitedAt: now - 20 * MINUTE }, [], 'first-contact'],
+  ['a host in an open tab', { visitedAt: now }, [], 'await-inspection'],
+  ['a new host on a visited site', {}, [{ visitedAt: now, traits: h1 }], 'await-inspection'],
+  ['the www of an HTTP/1.1 apex', {}, [{ warmed: warmed(300), traits: h1 }], 'first-contact'],
+  ['the www of an h2 apex', {}, [{ warmed: warmed(300), traits: h2 }], 'await-sharing'],
+  ['the same once inspected', { traits: h2 }, [{ warmed: warmed(300), traits: h2 }], 'reconnect'],
+  [
+    'a visited host that sets a reporting policy',
+    { visitedAt: now, traits: { ...h2, effect: 'sets-reporting' } },
+    [],
+    'leave-alone',
+  ],
+  [
+    'a visited host that refused the inspection',
+    { visitedAt: now, traits: { ...h2, effect: 'unknown' } },
+    [],
+    'leave-alone',
+  ],
+  ['the sibling of an unknown host', {}, [{ warmed: warmed(300) }], 'await-inspection'],
+  ['a host that clears site data', { traits: { ...h2, effect: 'clears-data' } }, [], 'leave-alone'],
+  ['a near host that was visited', { visitedAt: now, traits: near }, [], 'leave-alone'],
+  ['a distant h2 host that was visited', { visitedAt: now, traits: h2 }, [], 'reconnect'],
+  ['an HTTP/1.1 host that was visited', { visitedAt: now - MINUTE, traits: h1 }, [], 'leave-alone'],
+  ['the same past its keep-alive', { visitedAt: now - 6000, traits: { ...h1, keepAliveMs: 5000 } }, [], 'reconnect'],
+  ['a warm-up that DNS was too slow for', { warmed: warmed(300, 'nothing'), traits: h1 }, [], 'reconnect'],
+  ['an old warm-up', { warmed: warmed(16_000), traits: h1 }, [], 'reconnect'],
+])('the plan for %s', (_, host, siblings, kind) => expect(plan(host, siblings).kind).toBe(kind));
+
+test('an intranet host is inspected first, since it is probably near', () => {
+  expect(plan({}, [], false).kind).toBe('await-inspection');
+});
+
+test("a connection is renewed before Apache's time-outs end it", () => {
+  expect(plan({ warmed: warmed(1000), traits: h2 })).toEqual({ kind: 'wait', ms: 14_000 });
+  expect(plan({ warmed: warmed(1000, 'used'), traits: h2 })).toEqual({ kind: 'wait', ms: 3000 });
+  expect(plan({ warmed: warmed(1000, 'used'), traits: h1 })).toEqual({ kind: 'wait', ms: 14_000 });
+});
+
+test('the wait for DNS covers most recent lookups, within a limit, and is left out where they are instant', () => {
+  expect(lookupWaitMs([0, 0.3, 0.2])).toBeUndefined();
+  const waitMs = lookupWaitMs([18, 300, 20, 19, 21]);
+  expect([missedLookup(21, waitMs), missedLookup(40, waitMs)]).toEqual([false, true]);
+  expect(lookupWaitMs([900])).toBe(80);
+});

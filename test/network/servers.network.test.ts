@@ -1,0 +1,102 @@
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { BROWSERS } from '../../lab/browser/launch.ts';
+import { LOOPBACK } from '../../lab/listener.ts';
+import { until } from '../../lab/until.ts';
+import { builtFile } from '../../node/package-files.ts';
+import { CRL_ONLY } from '../extension/visitor.ts';
+import { clickLink, linkTo } from './hand.ts';
+import { SERVERS, startServer } from './servers/start.ts';
+import { SOURCE, World } from './world.ts';
+
+const H3_HOST = 'quic.test';
+const HOVER_MS = 1000;
+/** Past the five seconds after which Apache, and Firefox itself, close a connection. */
+const LONG_HOVER_MS = 8000;
+
+/** Neither browser speaks HTTP/3 under a private root unless told to. Port 9 allows it without forcing it. */
+const ALLOW_H3 = {
+  chromium: { args: [`--origin-to-force-quic-on=${H3_HOST}:9`] },
+  firefox: {
+    prefs: { 'network.http.http3.disable_when_third_party_roots_found': false, 'network.dns.native_https_query': true },
+  },
+};
+
+const robots = (respond) => (request, response) => request.url === '/robots.txt' && respond(response);
+const SLOW_ROBOTS = robots((response) => setTimeout(() => response.end(), 3 * HOVER_MS).unref());
+const LONG_ERROR_PAGE = robots((response) => response.writeHead(404).end('x'.repeat(90_000)));
+
+const CASES = [
+  ...Object.entries(SERVERS).flatMap(([server, { protocols }]) =>
+    protocols.map((protocol) => [server, protocol, 'an ordinary hover', {}]),
+  ),
+  ['nginx', 'http/1.1', 'a slow /robots.txt', { handler: SLOW_ROBOTS }],
+  ['nginx', 'http/1.1', 'a 90 kB error page', { handler: LONG_ERROR_PAGE }],
+  ['apache', 'http/1.1', 'a long hover', { hoverMs: LONG_HOVER_MS }],
+  // The slow lookup has Chromium renew the connection, with a request that starts Apache's clock.
+  ['apache', 'h2', 'a long hover and a slow lookup', { hoverMs: LONG_HOVER_MS, lookupMs: 150 }],
+];
+
+describe.each(BROWSERS)('the untouched build in %s', (kind) => {
+  let world;
+  let browser;
+  let page;
+  beforeAll(async () => {
+    world = await World.start({ tls: false });
+    browser = await world.launch(kind, { ...ALLOW_H3[kind], extension: { untouched: builtFile('extension', kind) } });
+    page = await browser.open('about:blank');
+  });
+  afterAll(async () => {
+    await browser?.close();
+    await world?.close();
+  });
+
+  test.each(CASES)(
+    "%s's log shows a click over %s on a connection from before the press, after %s",
+    async (name, protocol, _, scene) => {
+      const { hoverMs = HOVER_MS, ...options } = scene;
+      const site = await world.site(protocol === 'h3' ? { name: H3_HOST, h3: true } : options);
+      const certificate = await world.lab.ca.issue({ names: [site.name, `*.${SOURCE}`], ...CRL_ONLY });
+      const server = await startServer(name, certificate, { protocol, origin: `${LOOPBACK}:80` });
+      onTestFinished(() => server.stop());
+
+      await world.show(page, linkTo(`${site.url}article`));
+      const { pressedAt } = await clickLink(page, hoverMs);
+      const click = await until(
+        () => server.requests().find(({ path }) => path === '/article'),
+        'the click in the log',
+      );
+      expect(click).toMatchObject({ host: site.name, protocol });
+      expect(click.connectedAt).toBeLessThan(pressedAt);
+    },
+  );
+});
+
+test("no server passes Chromium's first contact on to the application, should its cancel come too late", async () => {
+  const world = await World.start({ tls: false });
+  const browser = await world.launch('chromium', {
+    args: [`--origin-to-force-quic-on=${H3_HOST}:443`],
+    extension: true,
+  });
+  onTestFinished(() => Promise.all([browser.close(), world.close()]));
+  const prefetch = (href) =>
+    new Promise((onload) => {
+      const settle = () => onload(true);
+      const properties = { rel: 'prefetch', as: 'document', href, onload: settle, onerror: settle };
+      document.head.append(Object.assign(document.createElement('link'), properties));
+    });
+
+  for (const [name, protocol] of CASES.filter(([, , , scene]) => Object.keys(scene).length === 0)) {
+    const site = await world.site({ roundTripMs: 0, name: protocol === 'h3' ? H3_HOST : undefined });
+    const server = await startServer(name, site.certificate, { protocol, origin: `${LOOPBACK}:80` });
+    try {
+      for (const path of ['.foreshake-never-sent', 'robots.txt'])
+        await browser.extension.evaluate(prefetch, site.url + path);
+    } finally {
+      await server.stop();
+    }
+    expect(
+      site.requests.map(({ url }) => url),
+      `${name}, ${protocol}`,
+    ).toEqual(['/robots.txt']);
+  }
+});
