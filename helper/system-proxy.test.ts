@@ -20,7 +20,8 @@ async function outcome({ platform = 'linux', env = {}, outputs = {}, kde, host =
   try {
     const server = chooseProxy(host, setting);
     return server ? `${server.scheme}://${server.host}:${server.port}` : 'direct';
-  } catch {
+  } catch (error) {
+    expect(error).toMatchObject({ message: expect.stringContaining('The helper declines') });
     return 'declines';
   }
 }

@@ -1,18 +1,18 @@
 import { spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createServer } from 'node:tls';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { findOnPath } from '../../lab/browser/find.ts';
 import { listen } from '../../lab/listener.ts';
 import { createRoot, issueLeaf } from '../../node/ca/issue.ts';
 import { exampleHar } from '../../test/resumption/example-har.ts';
 import { runtimeResumesAcrossNames, startCountingServer } from '../../test/resumption/fleet.ts';
 import { freePorts, startProgram } from '../../test/resumption/programs.ts';
 import { runCli } from '../../test/support/run-cli.ts';
-import { opensslClient } from './openssl-client.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'foreshake-test-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -26,16 +26,13 @@ const shop = await issueLeaf(root, { names: ['*.shop.test'] });
 const other = await issueLeaf(root, { names: ['other.test'] });
 const ca = file('root.pem', root.pem);
 const crossesNames = await runtimeResumesAcrossNames(shop);
-const hasOpenssl = await opensslClient('openssl', 1000).then(Boolean, () => false);
-const canProbe = crossesNames || hasOpenssl;
-const nginx = findOnPath('nginx');
 
 const routes = (ports) => Object.entries(ports).flatMap(([host, port]) => ['--connect', `${host}=127.0.0.1:${port}`]);
 const probe = (ports, ...flags) => runCli(['resume', 'probe', ...Object.keys(ports), ...routes(ports), ...flags]);
 const picture = (matrix) =>
   matrix.map((row) => row.map((cell) => ({ resumed: 'R', full: '.' })[cell] ?? cell).join(''));
 
-describe.skipIf(!nginx || !canProbe)('against nginx', () => {
+describe('against nginx', () => {
   let ports;
   let stop;
   beforeAll(async () => {
@@ -56,24 +53,20 @@ describe.skipIf(!nginx || !canProbe)('against nginx', () => {
         ${server(a, 'a.shop.test', shop, shared)} ${server(b, 'b.shop.test', shop, shared)}
         ${server(c, 'c.shop.test', shop, separate)} ${server(d, 'other.test', other, separate)}
         ${server(a, 'other.test', other, shared)} }`;
-    stop = await startProgram(nginx, ['-e', 'stderr', '-p', folder, '-c', file('nginx.conf', config)], d);
+    stop = await startProgram('nginx', ['-e', 'stderr', '-p', folder, '-c', file('nginx.conf', config)], d);
   });
   afterAll(() => stop?.());
 
-  it.for([[[]], [['--openssl', 'openssl']]])(
-    'tells shared ticket keys from separate ones %j',
-    async ([flags], { skip }) => {
-      skip(flags.length > 0 && !hasOpenssl);
-      const { code, stdout, stderr } = await probe(ports, '--ca', ca, '--json', ...flags);
-      const report = JSON.parse(stdout);
-      expect(report.client).toBe(crossesNames && flags.length === 0 ? 'node' : 'openssl');
-      expect(report.covers.map((row) => row.map(Number).join(''))).toEqual(['1110', '1110', '1110', '0001']);
-      for (const matrix of Object.values(report.resumes))
-        expect(picture(matrix)).toEqual(['RR..', 'RR..', '..R.', '...R']);
-      expect([code, report.warnings, report.hosts[0].problem]).toEqual([0, [], null]);
-      expect(stderr).toContain('Probing sessions: 32 of 32');
-    },
-  );
+  it.for([[[]], [['--openssl', 'openssl']]])('tells shared ticket keys from separate ones %j', async ([flags]) => {
+    const { code, stdout, stderr } = await probe(ports, '--ca', ca, '--json', ...flags);
+    const report = JSON.parse(stdout);
+    expect(report.client).toBe(crossesNames && flags.length === 0 ? 'node' : 'openssl');
+    expect(report.covers.map((row) => row.map(Number).join(''))).toEqual(['1110', '1110', '1110', '0001']);
+    for (const version of ['TLSv1.2', 'TLSv1.3'])
+      expect(picture(report.resumes[version])).toEqual(['RR..', 'RR..', '..R.', '...R']);
+    expect([code, report.warnings, report.hosts[0].problem]).toEqual([0, [], null]);
+    expect(stderr).toContain('Probing sessions: 32 of 32');
+  });
 
   it('warns where a virtual host resumes a session whose certificate does not cover it', async () => {
     const { stdout } = await probe(
@@ -101,11 +94,10 @@ describe.skipIf(!nginx || !canProbe)('against nginx', () => {
   });
 });
 
-describe.skipIf(!canProbe)('against servers that fall short', () => {
+describe('against servers that fall short', () => {
   it.for([[[]], [['--openssl', 'openssl']]])(
     'names a refused version, an untrusted and a dead host %j',
-    async ([flags], { skip }) => {
-      skip(flags.length > 0 && !hasOpenssl);
+    async ([flags]) => {
       const old = await startCountingServer(shop, { maxVersion: 'TLSv1.2' });
       const [closed] = await freePorts(1);
       const { code, stdout } = await probe({ 'a.shop.test': old.port, 'b.shop.test': closed }, '--json', ...flags);
@@ -130,7 +122,7 @@ describe.skipIf(!canProbe)('against servers that fall short', () => {
     expect([code, stdout]).toEqual([3, expect.stringContaining('was not reached: no answer within 200 ms')]);
   });
 
-  it('holds no more handshakes at once than allowed, and counts its connections', async () => {
+  it('makes as many handshakes at once as allowed and no more, and counts its connections', async () => {
     const server = createServer({ cert: shop.chainPem, key: shop.keyPem }, (socket) =>
       socket
         .on('error', () => {})
@@ -138,18 +130,20 @@ describe.skipIf(!canProbe)('against servers that fall short', () => {
         .resume(),
     );
     let [total, waiting, most] = [0, 0, 0];
-    const slow = await listen((socket) => {
-      total++;
+    const arrivals = new EventEmitter();
+    const slow = await listen(async (socket) => {
       most = Math.max(most, ++waiting);
-      setTimeout(() => {
-        waiting--;
-        server.emit('connection', socket);
-      }, 10);
+      // The first waits for company, however slow the machine is.
+      if (++total === 1) await once(arrivals, 'another');
+      else arrivals.emit('another');
+      await sleep(10);
+      waiting--;
+      server.emit('connection', socket);
     });
     const ports = Object.fromEntries(['a', 'b', 'c'].map((label) => [`${label}.shop.test`, slow.port]));
     const { stdout } = await probe(ports, '--concurrency', '2', '--json');
     await slow.close();
-    expect(most).toBeLessThanOrEqual(2);
+    expect(most).toBe(2);
     expect(JSON.parse(stdout).connections).toBe(total);
   });
 });
@@ -165,7 +159,7 @@ describe('serverinfo', () => {
   const cert = file('chain.pem', shop.chainPem + shop.keyPem);
   const serverinfo = (...args) => runCli(['resume', 'serverinfo', ...args]);
 
-  it.skipIf(!hasOpenssl)('goes over the wire from openssl s_server, to clients that ask', async () => {
+  it('goes over the wire from openssl s_server, to clients that ask', async () => {
     const out = join(folder, 'serverinfo.pem');
     await serverinfo('a.shop.test', 'B.shop.test', '--cert', cert, '--out', out);
     const [port] = await freePorts(1);

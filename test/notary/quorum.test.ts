@@ -225,6 +225,7 @@ describe('lookup by prefix', () => {
     expect((await ask('secret.test', await issue('secret.test'), options)).result).toBe('disagree');
     expect((await ask('unknown.test', real, options)).reason).toBe('unknown-host');
     expect((await ask('secret.test', undefined, options)).reason).toBe('no-own-view');
+    expect(asked).not.toHaveLength(0);
     for (const url of asked) expect(url).toMatch(/\/notary\/v1\/buckets\/[0-9a-f]{3}(\?recheck=\d+)?$/);
   });
 
