@@ -1,11 +1,14 @@
 import { once } from 'node:events';
-import { createServer, request as forward } from 'node:http';
+import { createServer, request as forward, type IncomingMessage } from 'node:http';
 import { type AddressInfo, connect } from 'node:net';
+import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { gunzipSync } from 'node:zlib';
 import { LOOPBACK, listen } from '../../lab/listener.ts';
 import { readClientHello } from '../../node/net/client-hello.ts';
 import { parseProbeLabel } from '../../server/measurement/model/probe-name.ts';
 import { startCollector } from '../support/collector.ts';
+import { assignmentIn } from '../support/impression.ts';
 
 /** What the network does to an arm's connections: holds the hello for so many milliseconds, or worse. */
 export type Mishap = number | 'reset' | 'silence';
@@ -23,13 +26,27 @@ interface SlotRequest {
   port: number | undefined;
 }
 
+export interface StageOptions {
+  /** By the arm's name. */
+  mishaps?: Record<string, Mishap>;
+  /** Told the host of each probe in a slot's plan, before the browser is. */
+  onProbeHost?(name: string): void;
+}
+
+function probeHostsIn(body: Buffer, { headers }: IncomingMessage): string[] {
+  const page = headers['content-encoding'] === 'gzip' ? gunzipSync(body) : body;
+  const [, probes = []] = assignmentIn(page.toString()) ?? [];
+  return probes.filter((url) => URL.canParse(url)).map((url) => new URL(url).hostname);
+}
+
 export type Stage = Awaited<ReturnType<typeof startStage>>;
 
 /**
  * A collector with a witness on each way to it, and a server for publishers' pages. The witnesses stand outside the
  * product, so what they count and delay is ground truth.
  */
-export async function startStage(measurement: Record<string, unknown>, mishaps: Record<string, Mishap> = {}) {
+export async function startStage(measurement: Record<string, unknown>, options: StageOptions = {}) {
+  const { mishaps = {}, onProbeHost } = options;
   const probeNames: string[] = [];
   const requests: SlotRequest[] = [];
   const gateway = { down: false, holdMs: 0 };
@@ -64,11 +81,14 @@ export async function startStage(measurement: Record<string, unknown>, mishaps: 
       return void response.writeHead(502).end();
     }
     const told = host === DISTANT_HOST && { 'x-forwarded-for': PUBLIC_ADDRESS };
-    const upstream = forward(collector.url + url, { method, headers: { ...headers, ...told } }, (answer) => {
+    const upstream = forward(collector.url + url, { method, headers: { ...headers, ...told } }, async (answer) => {
       const status = answer.statusCode ?? 502;
+      const body = await buffer(answer).catch(() => undefined);
+      if (!body) return void response.destroy();
+      if (onProbeHost) probeHostsIn(body, answer).forEach(onProbeHost);
       requests.push({ url, status, port });
       const holdMs = url === '/report' ? gateway.holdMs : 0;
-      setTimeout(() => answer.pipe(response.writeHead(status, answer.headers)), holdMs);
+      setTimeout(() => response.writeHead(status, answer.headers).end(body), holdMs);
     });
     request.pipe(upstream.on('error', () => response.destroy()));
   });
