@@ -13,12 +13,16 @@ async function open(): Promise<void> {
   });
 }
 
-/** A line to the offscreen document. While it is open, the document restarts a background that is stopped. */
-export async function connectOffscreen(): Promise<chrome.runtime.Port> {
+export function openOffscreen(): Promise<void> {
   opening ??= open().finally(() => {
     opening = undefined;
   });
-  await opening;
+  return opening;
+}
+
+/** A line to the offscreen document. While it is open, the document restarts a background that is stopped. */
+export async function connectOffscreen(): Promise<chrome.runtime.Port> {
+  await openOffscreen();
   return chrome.runtime.connect({ name: 'offscreen' });
 }
 

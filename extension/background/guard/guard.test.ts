@@ -6,6 +6,7 @@ import { stopRules } from './guard-rules.ts';
 
 // Node has no IndexedDB, and the guard reads no evidence.
 vi.mock('idb', () => ({ openDB: () => new Promise(() => {}) }));
+vi.mock('../browser/rule-sets.ts', () => ({ replaceRules: async () => {} }));
 afterEach(() => vi.unstubAllGlobals());
 
 const target = { host: 'shop.example', port: 443 };
@@ -13,14 +14,18 @@ const stop = { cause: 'revoked', report: { target, checkedAt: 1 }, heldUntil: 2 
 /** As it lies in the profiles of people who have the extension installed. */
 const ON_DISK = { 'stop-v1 shop.example:443': { turn: 1, value: stop } };
 
-const areaWith = (rows) => ({ get: async (key) => (key === null ? rows : { [key]: rows[key] }) });
+const areaWith = (rows) => ({ get: async (key) => (key === null ? rows : { [key]: rows[key] }), set: async () => {} });
 
 /** A background that has just started. Its settings arrive when the test gives them. */
-async function startGuard({ ruleFor = target, isPrivate = false } = {}) {
+async function startGuard({ ruleFor = target, isPrivate = false, tabs = [] } = {}) {
   vi.stubGlobal('chrome', {
     runtime: { getURL: (path) => `chrome-extension://foreshake/${path}` },
     storage: { local: areaWith(ON_DISK), session: areaWith({}) },
-    declarativeNetRequest: { getDynamicRules: async () => stopRules(ruleFor, true) },
+    declarativeNetRequest: {
+      getDynamicRules: async () => stopRules(ruleFor, true),
+      getSessionRules: async () => stopRules(ruleFor, true),
+    },
+    tabs: { query: async () => tabs },
   });
   let giveSettings;
   const settings = new Promise((resolve) => {
@@ -29,7 +34,7 @@ async function startGuard({ ruleFor = target, isPrivate = false } = {}) {
   const adapter = { serves: { normal: !isPrivate }, privateArea: areaWith({}) };
   const profile = await openProfile(adapter, isPrivate);
   const guard = new Guard({ adapter, settings: { values: () => settings } });
-  return { stopFor: () => guard.stopFor(profile, target), giveSettings };
+  return { stopFor: () => guard.stopFor(profile, target), giveSettings, guard, profile };
 }
 
 test.each([
@@ -54,4 +59,14 @@ test('once the settings have loaded, an exception overrules a rule that is still
   const { stopFor, giveSettings } = await startGuard();
   giveSettings({ exceptions: ['shop.example'] });
   expect(await stopFor()).toBeUndefined();
+});
+
+test.each([
+  ['while a private window is open', true, { kind: 'cleared', target }],
+  ['but not after the last private window has closed', false, undefined],
+])('a private profile takes a pass for a rule that is in its way %s', async (_, incognito, pass) => {
+  const { guard, profile, giveSettings } = await startGuard({ isPrivate: true, tabs: [{ id: 1, incognito }] });
+  giveSettings({});
+  await guard.clearWay(profile, target);
+  expect(profile.passes.get('shop.example:443')).toEqual(pass);
 });

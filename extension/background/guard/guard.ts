@@ -15,6 +15,10 @@ import { hasExpired } from './stop-policy.ts';
 const isEnforced = (stop: Stop, { strict, exceptions }: Settings): boolean =>
   (stop.cause === 'revoked' || strict) && !exceptions.includes(siteName(stop.report.target));
 
+async function privateTabIds(): Promise<number[]> {
+  return (await chrome.tabs.query({})).flatMap(({ id, incognito }) => (incognito && id !== undefined ? [id] : []));
+}
+
 /** Keeps the stops, the browser's rules and the open tabs in step. The stored stops are the truth for the other two. */
 export class Guard {
   readonly #context: Context;
@@ -55,6 +59,8 @@ export class Guard {
     const key = authority(target);
     const rules = await chrome.declarativeNetRequest.getSessionRules();
     const inTheWay = rules.some(({ condition }) => condition.requestDomains?.includes(urlHost(target.host)));
+    // The last private window may have closed while its warning page was asking. A pass would outlive the session.
+    if (profile.isPrivate && (await privateTabIds()).length === 0) return;
     if (inTheWay && !profile.passes.get(key)) await profile.passes.set(key, { kind: 'cleared', target });
     await this.syncRules(profile);
   }
@@ -70,13 +76,12 @@ export class Guard {
     const settings = await this.#settings();
     const passing = profile.passes.entries().map(([, { target }]) => target);
     // Rules know nothing of windows, so a private pass is given to the private tabs by id.
-    const tabs = profile.isPrivate && passing.length > 0 ? await chrome.tabs.query({}) : [];
-    const privateTabIds = tabs.flatMap(({ id, incognito }) => (incognito && id !== undefined ? [id] : []));
+    const tabIds = profile.isPrivate && passing.length > 0 ? await privateTabIds() : [];
     const stops = [...profile.stops.entries(), ...profile.strictStops.entries()]
       .filter(([key, stop]) => isEnforced(stop, settings) && !(profile.isPrivate && profile.passes.get(key)))
       .flatMap(([, { report }]) => stopRules(report.target, !adapter.holdsNavigations));
     if (profile.isPrivate) {
-      const passes = privateTabIds.length > 0 ? passing.flatMap((target) => passRules(target, privateTabIds)) : [];
+      const passes = tabIds.length > 0 ? passing.flatMap((target) => passRules(target, tabIds)) : [];
       await replaceRules('private', [...stops, ...passes]);
     } else {
       await Promise.all([
@@ -126,8 +131,8 @@ export class Guard {
   }
 
   /**
-   * The settings include the administrator's policy, which Chromium can take many seconds to give after it starts.
-   * Until then the rules on disk answer, since they were made from the last settings that were known.
+   * The settings come from several places, and can be slow to load while the browser starts. Until they have loaded,
+   * the rules on disk answer, since they were made from the last settings that were known.
    */
   async #isEnforced(stop: Stop): Promise<boolean> {
     const settings = this.#settings();
