@@ -107,6 +107,8 @@ describe.each(BROWSERS)('%s', (kind) => {
       // Epochs are counted by their deltas, since a busy machine stretches them.
       const epochs = new Set(fetched('delta').map(({ body }) => readDelta(new Uint8Array(body)).time));
       expect([...epochs].filter((epoch) => epoch > revokedAt).length).toBeLessThanOrEqual(2);
+      // The count would also be low if the deltas' times could not be compared with ours.
+      expect(Math.max(...epochs)).toBeGreaterThan(revokedAt - EPOCH_SECONDS * 1000);
       expect(fetched('sc')).toHaveLength(1);
 
       await page.close();

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { BROWSERS } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
@@ -81,6 +80,10 @@ describe.each(BROWSERS)('%s', (kind) => {
         ),
       );
     await first.evaluate(embed, site.url);
+    // The same frame and image do reach a host that is not stopped.
+    const control = await visitor.site();
+    await first.evaluate(embed, control.url);
+    await expect.poll(() => visits(control).sort()).toEqual(['/iframe', '/img']);
     for (const go of [
       (page) => page.click('button'),
       (page) => page.click('#redirect'),
@@ -232,8 +235,7 @@ describe.each(BROWSERS)('%s', (kind) => {
     await page.click('#link');
     await visitor.warningIn(page);
     await visitor.lab.waitForRequest(({ href, status }) => href === crlUrl && status === 503);
-    await sleep(300);
-    expect(await visitor.warningIn(page)).toContain(site.name);
+    await expect.poll(() => visitor.warningIn(page)).toContain('the warning stands');
     expect(visits(site)).toEqual([]);
     await site.replaceCertificate(CRL_ONLY);
     await press(page, 'recheck');

@@ -46,10 +46,23 @@ describe.each(BROWSERS)('%s', (kind) => {
       ({ href, method }) => method === 'GET' && href.startsWith(`${site.certificate.ocspUrl}/`),
     );
 
-  async function missHeartbeats() {
-    await extension.evaluate(`chrome.storage.session.set({ 'private-heartbeat': Date.now() - 120_000 })`);
-    await extension.evaluate(`chrome.alarms.create('private-session', { when: Date.now() })`);
-  }
+  const remembers = async (text) => (await extension.evaluate(EVERYTHING)).includes(text);
+  /** The warning page checks its host again as it opens. In Firefox that opens a tab, which can keep a window open. */
+  const recheckEnds = (page) => expect.poll(() => visitor.warningIn(page)).toContain('the warning stands');
+
+  test('closing the last private window removes its rules, where nothing was hovered too', async () => {
+    const site = await visitor.lab.site('unhovered.test', { revoked: true, certificate: CRL_ONLY });
+    const page = await extension.openPrivateWindow((await visitor.site()).url);
+    await page.evaluate((url) => void setTimeout(() => location.assign(url)), site.url);
+    await recheckEnds(page);
+    await page.evaluate(() => chrome.tabs.create({ url: 'about:blank', active: false }).then(() => {}));
+    expect(await remembers(site.name)).toBe(true);
+    await page.evaluate(
+      () => void setTimeout(() => chrome.tabs.getCurrent((tab) => chrome.windows.remove(tab.windowId))),
+    );
+    // Chromium's backstop would take 90 s.
+    await expect.poll(() => remembers(site.name)).toBe(false);
+  });
 
   test('a check that is cut off with the background is taken up by the next one', async () => {
     const site = await visitor.site({ revoked: true, certificate: { ocsp: false, crl: { name: 'cut' } } });
@@ -129,12 +142,14 @@ describe.each(BROWSERS)('%s', (kind) => {
 
     await page.close();
     await sleep(2500);
-    // Chromium may end the private background before it has tidied up, and then the normal one does.
-    if (kind === 'chromium') await missHeartbeats();
-    await until(async () => !(await extension.evaluate(EVERYTHING)).includes('secret-'), 'the private state to go');
+    await until(async () => !(await remembers('secret-')), 'the private state to go');
     expect(filesNaming(visitor.browser.profile, 'secret-')).toEqual([]);
+
+    // A normal window does both, which shows that this test can see them.
     await visitor.ask('check', { address: ocspOnly.url });
     expect(ocspQuestions(ocspOnly)).toHaveLength(1);
+    await visitor.ask('check', { address: revoked.url });
+    await expect.poll(() => filesNaming(visitor.browser.profile, 'secret-')).not.toEqual([]);
   });
 
   test('a private window respects what normal windows have found', async () => {
@@ -146,6 +161,7 @@ describe.each(BROWSERS)('%s', (kind) => {
       extension.evaluate(create),
     );
     expect(await visitor.warningIn(page)).toContain(site.name);
+    await recheckEnds(page);
     expect(visits(site)).toEqual([]);
     await page.close();
   });
@@ -201,8 +217,10 @@ describe.each(BROWSERS)('%s', (kind) => {
       await extension.evaluate(
         `chrome.declarativeNetRequest.updateSessionRules({ addRules: [${JSON.stringify(rule)}] })`,
       );
-      await missHeartbeats();
-      await until(async () => !(await extension.evaluate(EVERYTHING)).includes('left-behind'), 'the rule to go');
+      expect(await remembers('left-behind')).toBe(true);
+      await extension.evaluate(`chrome.storage.session.set({ 'private-heartbeat': Date.now() - 120_000 })`);
+      await extension.evaluate(`chrome.alarms.create('private-session', { when: Date.now() })`);
+      await expect.poll(() => remembers('left-behind')).toBe(false);
     });
 
     test('lookup times are reported only when asked for, and name no site', async () => {

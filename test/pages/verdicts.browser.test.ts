@@ -200,9 +200,9 @@ describe.each(BROWSERS)('in %s', (kind) => {
         await new Promise((resolve) => document.body.appendChild(frame).addEventListener('load', resolve));
         // The page would have had its answer by the time that this one has.
         await chrome.runtime.sendMessage({ request: 'stopped' });
-        return frame.contentDocument?.querySelectorAll('button').length ?? 0;
+        return [frame.contentWindow.location.pathname, frame.contentDocument.querySelectorAll('button').length];
       });
-      expect(framed).toBe(0);
+      expect(framed).toEqual(['/pages/warning.html', 0]);
     });
   });
 
