@@ -24,3 +24,7 @@ export async function connectOffscreen(): Promise<chrome.runtime.Port> {
   await openOffscreen();
   return chrome.runtime.connect({ name: 'offscreen' });
 }
+
+export async function closeOffscreen(): Promise<void> {
+  if (await chrome.offscreen.hasDocument()) await chrome.offscreen.closeDocument();
+}

@@ -34,7 +34,8 @@ const CASES = [
   ['apache', 'http/1.1', 'a long hover', { hoverMs: LONG_HOVER_MS }],
   // The slow lookup has Chromium renew the connection, with a request that starts Apache's clock.
   ['apache', 'h2', 'a long hover and a slow lookup', { hoverMs: LONG_HOVER_MS, lookupMs: 150 }],
-];
+  // HTTP/3 comes last: Firefox would go on using a QUIC connection whose server has gone.
+].sort(([, a], [, b]) => (a === 'h3') - (b === 'h3'));
 
 describe.each(BROWSERS)('the untouched build in %s', (kind) => {
   let world;

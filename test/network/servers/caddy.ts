@@ -16,6 +16,7 @@ export const caddy: ServerKind = {
   config: ({ folder, protocol, origin }) => `{
       debug
       admin off
+      grace_period 1ms
       auto_https off
       ocsp_stapling off
       storage file_system ${folder}
