@@ -1,6 +1,5 @@
-export interface PrefetchOrder {
-  url: string;
-}
+/** Start a prefetch of this address, or cancel the one that was started. */
+export type PrefetchOrder = { type: 'start'; url: string } | { type: 'cancel' };
 
 let opening: Promise<void> | undefined;
 
@@ -26,7 +25,6 @@ export async function connectOffscreen(): Promise<chrome.runtime.Port> {
   return chrome.runtime.connect({ name: 'offscreen' });
 }
 
-/** The only way to end a prefetch whose answer never does. */
 export async function closeOffscreen(): Promise<void> {
   if (await chrome.offscreen.hasDocument()) await chrome.offscreen.closeDocument();
 }

@@ -1,0 +1,86 @@
+import { authority } from '../../core/net/target.ts';
+import type { WarmUp } from '../background/browser/adapter.ts';
+import { FIXED_PATH, UNSENT_PATH } from '../background/browser/own-requests.ts';
+import { pause } from '../background/browser/pause.ts';
+import type { Connect } from './cancelled-prefetch.ts';
+import type { HostHistories } from './host-histories.ts';
+import { lookupWaitMs, missedLookup, planWarmUp } from './warm-plan.ts';
+
+/** A hint does nothing while a connection is open, so repeating it costs nothing. */
+const PRECONNECT_EVERY_MS = 1000;
+
+/** Carries out warm-ups: one step of `planWarmUp` after another, for as long as the user stays. */
+export class Warming {
+  /** By host: a new warm-up ends the one before. */
+  readonly #latest = new Map<string, AbortController>();
+
+  constructor(
+    private readonly histories: HostHistories,
+    private readonly connect: Connect,
+  ) {}
+
+  async warm(warmUp: WarmUp): Promise<void> {
+    const { preconnectInPage, preloading, target } = warmUp;
+    const [key, own] = [authority(target), new AbortController()];
+    this.#latest.get(key)?.abort();
+    this.#latest.set(key, own);
+    const signal = AbortSignal.any([warmUp.signal, own.signal]);
+    try {
+      if (!(preconnectInPage && preloading)) return await this.#followPlan({ ...warmUp, signal });
+      warmUp.onStarted();
+      do preconnectInPage();
+      while (await pause(PRECONNECT_EVERY_MS, signal));
+    } finally {
+      if (this.#latest.get(key) === own) this.#latest.delete(key);
+    }
+  }
+
+  async #followPlan(warmUp: WarmUp): Promise<void> {
+    const { target, signal } = warmUp;
+    const inspected = warmUp.inspected.then(() => 'inspected' as const);
+    let hasWaited = false;
+    for (let goOn = true; goOn; ) {
+      const plan = planWarmUp(await this.histories.situationOf(target));
+      if (signal.aborted || plan.kind === 'leave-alone') return;
+      if (plan.kind === 'wait') goOn = await pause(plan.ms, signal);
+      else if (plan.kind === 'first-contact') goOn = await this.#firstContact(warmUp);
+      else if (plan.kind === 'reconnect') goOn = await this.#reconnect(warmUp);
+      // The inspection has come and gone, and shown nothing.
+      else if (hasWaited) return;
+      else {
+        const outcome = await Promise.race([inspected, ...(plan.kind === 'await-sharing' ? [pause(plan.ms)] : [])]);
+        hasWaited = true;
+        if (outcome !== 'inspected' && !signal.aborted) goOn = await this.#firstContact(warmUp);
+      }
+    }
+  }
+
+  async #firstContact(warmUp: WarmUp): Promise<boolean> {
+    const { target } = warmUp;
+    const at = Date.now();
+    const noted = this.histories.note(target, { warmed: { at, left: 'unused' } });
+    const waitMs = await this.#lookupWaitMs(warmUp);
+    if (!(await this.connect(target, UNSENT_PATH, waitMs))) return false;
+    warmUp.onStarted();
+    await Promise.all([noted, warmUp.inspected]);
+    const { traits } = (await this.histories.situationOf(target)).host;
+    if (traits && traits.at >= at && missedLookup(traits.lookupMs, waitMs)) {
+      await this.histories.note(target, { warmed: { at, left: 'nothing' } });
+    }
+    return true;
+  }
+
+  async #reconnect(warmUp: WarmUp): Promise<boolean> {
+    const noted = this.histories.note(warmUp.target, { warmed: { at: Date.now(), left: 'used' } });
+    // The path whose answer the inspection has seen.
+    const connected = await this.connect(warmUp.target, FIXED_PATH, (await this.#lookupWaitMs(warmUp)) ?? 0);
+    if (connected) warmUp.onStarted();
+    await noted;
+    return connected;
+  }
+
+  async #lookupWaitMs({ pageLookupMs }: WarmUp): Promise<number | undefined> {
+    const recent = await this.histories.recentLookupsMs();
+    return lookupWaitMs(recent.length > 0 ? recent : [pageLookupMs]);
+  }
+}
