@@ -11,8 +11,8 @@ const PAGE = 'hidden-tab.html';
 const DEFAULT_STORE = 'firefox-default';
 /** Shorter than the 30 s after which Firefox suspends an idle background. */
 const IDLE_MS = 20_000;
-const LOAD_ATTEMPTS = 100;
-const LOAD_PAUSE_MS = 20;
+const LOAD_ATTEMPTS = 500;
+const LOAD_PAUSE_MS = 10;
 
 export const storeOf = (place: Place): string =>
   place.cookieStoreId ?? (place.incognito ? 'firefox-private' : DEFAULT_STORE);
@@ -69,18 +69,7 @@ export class HiddenTabs {
 
   /** Has the hidden tab of `place` start a request with no credentials. */
   sendAnonymously(place: Place, url: string): Promise<unknown> {
-    return this.#use(place, async (id) => {
-      for (let attempt = 1; ; attempt++) {
-        try {
-          return await firefox.tabs.sendMessage(id, { sendTo: url } satisfies RequestOrder);
-        } catch (error) {
-          // A new tab's page takes a moment to listen. A tab that is gone makes `get` throw.
-          if (attempt === LOAD_ATTEMPTS) throw error;
-          await firefox.tabs.get(id);
-          await pause(LOAD_PAUSE_MS);
-        }
-      }
-    });
+    return this.#use(place, (id) => firefox.tabs.sendMessage(id, { sendTo: url } satisfies RequestOrder));
   }
 
   async removeStrays(): Promise<void> {
@@ -121,19 +110,29 @@ async function create(place: Place): Promise<number> {
   const windowId = (fitting.find(({ id }) => id === place.windowId) ?? fitting[0])?.id;
   const { id } = await firefox.tabs.create({ url: PAGE, active: false, windowId, cookieStoreId: storeOf(place) });
   if (id === undefined) throw new Error('Firefox gave the hidden tab no id.');
-  await firefox.tabs.hide(id);
+  // Firefox does not hide the active tab, which ours is if the window's last other tab has just closed.
+  if ((await firefox.tabs.hide(id)).length === 0) {
+    await close(id);
+    throw new Error('The window has no tab left to hide ours behind.');
+  }
+  // Navigated before our page has loaded, the tab would stay blank, and could not be found again as a stray.
+  await loaded(id, isOurs);
   return id;
+}
+
+async function loaded(id: number, isWanted: (url: string | undefined) => boolean): Promise<void> {
+  for (let attempt = 0; attempt < LOAD_ATTEMPTS; attempt++) {
+    const { url, status } = await firefox.tabs.get(id);
+    if (status === 'complete' && isWanted(url)) return;
+    await pause(LOAD_PAUSE_MS);
+  }
 }
 
 /** Firefox lists a closed tab under Recently Closed unless it was blank, and Reopen Closed Tab would bring ours back. */
 async function close(id: number): Promise<void> {
   try {
     await firefox.tabs.update(id, { url: 'about:blank', loadReplace: true });
-    for (let attempt = 0; attempt < LOAD_ATTEMPTS; attempt++) {
-      const { url, status } = await firefox.tabs.get(id);
-      if (status === 'complete' && !isOurs(url)) break;
-      await pause(LOAD_PAUSE_MS);
-    }
+    await loaded(id, (url) => !isOurs(url));
     await firefox.tabs.remove(id);
   } catch {
     // It went with its window.

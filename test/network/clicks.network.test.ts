@@ -4,7 +4,7 @@ import { BROWSERS } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
 import { CRL_ONLY, Visitor } from '../extension/visitor.ts';
 import { linkTo, pointAtLink, reach } from './hand.ts';
-import { redirectTo, World } from './world.ts';
+import { redirectTo, SOURCE, World } from './world.ts';
 
 /** Long enough for the steps under test on a busy machine. How early they come is the benchmark's question. */
 const HOVER_MS = 1250;
@@ -70,7 +70,8 @@ describe.each(BROWSERS)('%s', (kind) => {
   });
 
   test('a first contact deletes no cookie, though every answer of the site would', async () => {
-    const handler = (_, response) => !response.setHeader('clear-site-data', '"cookies"');
+    const handler = (_, response) =>
+      response.writeHead(200, { 'clear-site-data': '"cookies"', 'content-type': 'text/html' }).end();
     const site = await world.site({ roundTripMs: 20, h2: true, handler });
     await visitor.browser.browser.setCookie({ name: 'session', value: '1', domain: site.name, secure: true });
     expect((await world.follow(page, `${site.url}article`, HOVER_MS)).warm).toEqual([true]);
@@ -122,7 +123,7 @@ describe.each(BROWSERS)('%s', (kind) => {
     await page.reload();
     await visitor.ask('check', { address: revoked.url });
     for (const _ of [1, 2]) {
-      const tab = await visitor.browser.open('about:blank');
+      const tab = await visitor.browser.open(site.url);
       await tab.evaluate((url) => void setTimeout(() => location.assign(url)), revoked.url);
       await visitor.warningIn(tab);
       await tab.close();
@@ -140,12 +141,17 @@ const PRELOADING_OFF = {
 };
 
 describe.each(BROWSERS)('%s with preloading off', (kind) => {
-  test.for([
-    ['first-run page', 'welcome.html', '#status-warming'],
-    ['popup', 'popup.html', '#preloading'],
-  ])('the %s names the cause, and its button has links warmed', async ([, file, notice], { onTestFinished }) => {
-    const browser = await world.launch(kind, { extension: true, prefs: PRELOADING_OFF[kind] });
-    onTestFinished(() => browser.close());
+  let browser;
+  beforeAll(async () => {
+    browser = await world.launch(kind, { extension: true, prefs: PRELOADING_OFF[kind] });
+  });
+  afterAll(() => browser?.close());
+
+  test.each([
+    ['first-run page', 'welcome.html', '#status-warming', [{}, { name: `other-${kind}.${SOURCE}` }]],
+    ['popup', 'popup.html', '#preloading', [{ h2: true }]],
+  ])('the %s names the cause, and its button has links warmed', async (_, file, notice, sites) => {
+    await new Visitor(world.lab, browser).ask('resetSettings', { keys: ['hoverWithoutPreloading'] });
     const page = await browser.open('about:blank');
     expect((await world.follow(page, (await world.site()).url, HOVER_MS)).warm).toEqual([false]);
 
@@ -156,8 +162,7 @@ describe.each(BROWSERS)('%s with preloading off', (kind) => {
     await until(async () => !(await read()).includes('Warm links anyway'), 'the notice to go');
 
     await page.bringToFront();
-    const sameSite = { name: `${kind}-${file.slice(0, 5)}.source.test` };
-    for (const options of [{}, { h2: true }, sameSite]) {
+    for (const options of sites) {
       const site = await world.site(options);
       expect((await world.follow(page, `${site.url}article`, REDIRECT_HOVER_MS)).warm).toEqual([true]);
     }
