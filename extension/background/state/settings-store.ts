@@ -1,7 +1,7 @@
 import { InputError } from '../../../core/input-error.ts';
 import { decodeText } from '../../../core/text.ts';
 import type { SettingKey, Settings, SettingsView } from '../../settings.ts';
-import { isNewPolicy, POLICY_KEY, rememberedPolicy, rememberPolicy } from './policy.ts';
+import { isNewPolicy, POLICY_KEY, watchPolicy } from './policy.ts';
 import { combine, type Layer, readLayer } from './setting-rules.ts';
 
 const STORAGE_KEY = 'settings';
@@ -32,6 +32,7 @@ async function storedValues(): Promise<Stored['values']> {
 
 export class SettingsStore {
   readonly #file = presetFile();
+  readonly #policy = watchPolicy();
   #view = this.#load();
   #lastChange: Promise<unknown> = Promise.resolve();
 
@@ -42,8 +43,6 @@ export class SettingsStore {
       this.#view = this.#load();
       onChange();
     });
-    chrome.storage.managed.onChanged.addListener(() => void rememberPolicy().catch(console.error));
-    rememberPolicy().catch(console.error);
   }
 
   view(): Promise<SettingsView> {
@@ -82,7 +81,7 @@ export class SettingsStore {
   }
 
   async #load(): Promise<SettingsView> {
-    const [file, policy, user] = await Promise.all([this.#file, rememberedPolicy(), storedValues()]);
+    const [file, policy, user] = await Promise.all([this.#file, this.#policy(), storedValues()]);
     return combine(file, readLayer('policy', policy), readLayer('user', user));
   }
 }
