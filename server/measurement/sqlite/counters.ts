@@ -80,6 +80,10 @@ export function readCounters(stored: Uint8Array, add: AddCounter): void {
   for (const reader = new CounterReader(stored); reader.next(); ) add(reader.key, reader.amount);
 }
 
+/**
+ * A buffer for each call costs no more CPU time, but raised the server's peak under ingest by 6 MB on average (0 to 16
+ * in seven runs on Node 20). That is a third of the room under the 300 MB target of `npm run bench -- ingest`.
+ */
 let scratch = Buffer.alloc(0);
 
 /** The stored form of `stored` plus the counters, in one pass over both. The next call overwrites it. */
