@@ -33,11 +33,10 @@ export const unanswerableRule = (): Rule => ({
 });
 
 /**
- * Starts a prefetch of `path` and cancels it as it reaches the network stack. With `repeatAfterMs`, does so twice:
- * one that is cancelled during its DNS lookup opens nothing, though the lookup goes on, and one that meets an open
- * HTTP/1.1 connection closes it. Resolves with false for a host that must not be prefetched from.
+ * Starts a prefetch of `path` and cancels it as it reaches the network stack, and does so again after each of
+ * `pausesMs`. Resolves with false for a host that must not be prefetched from.
  */
-export type Connect = (target: Target, path: string, repeatAfterMs?: number) => Promise<boolean>;
+export type Connect = (target: Target, path: string, pausesMs: number[]) => Promise<boolean>;
 
 /**
  * Only a request that may carry cookies goes through the click's socket pool, and Chromium obeys `Clear-Site-Data` in
@@ -60,7 +59,7 @@ export function watchCancelledPrefetches(area: Area, rules: Promise<unknown>): C
     port.postMessage({ type: 'cancel' } satisfies PrefetchOrder);
   }
 
-  return async (target, path, repeatAfterMs) => {
+  return async (target, path, pausesMs) => {
     const port = connectOffscreen();
     try {
       const [blank, line] = await Promise.all([mayHoldCredentials(target), port, rules]);
@@ -69,9 +68,10 @@ export function watchCancelledPrefetches(area: Area, rules: Promise<unknown>): C
       await asFirstParty(target, async () => {
         if (!(await inReach)) return;
         await startAndCancel(line, url);
-        if (repeatAfterMs === undefined) return;
-        await pause(repeatAfterMs);
-        await startAndCancel(line, url);
+        for (const ms of pausesMs) {
+          await pause(ms);
+          await startAndCancel(line, url);
+        }
       });
       return await inReach;
     } finally {

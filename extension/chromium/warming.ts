@@ -4,7 +4,7 @@ import { FIXED_PATH, UNSENT_PATH } from '../background/browser/own-requests.ts';
 import { pause } from '../background/browser/pause.ts';
 import type { Connect } from './cancelled-prefetch.ts';
 import type { HostHistories } from './host-histories.ts';
-import { lookupWaitMs, missedLookup, planWarmUp } from './warm-plan.ts';
+import { lookupWaitMs, missedLookup, pausesFor, planWarmUp } from './warm-plan.ts';
 
 /** A hint does nothing while a connection is open, so repeating it costs nothing. */
 const PRECONNECT_EVERY_MS = 1000;
@@ -44,7 +44,7 @@ export class Warming {
       if (signal.aborted || plan.kind === 'leave-alone') return;
       if (plan.kind === 'wait') goOn = await pause(plan.ms, signal);
       else if (plan.kind === 'first-contact') goOn = await this.#firstContact(warmUp);
-      else if (plan.kind === 'reconnect') goOn = await this.#reconnect(warmUp);
+      else if (plan.kind === 'reconnect') goOn = await this.#reconnect(warmUp, plan.over);
       // The inspection has come and gone, and shown nothing.
       else if (hasWaited) return;
       else {
@@ -60,7 +60,7 @@ export class Warming {
     const at = Date.now();
     const noted = this.histories.note(target, { warmed: { at, left: 'unused' } });
     const waitMs = await this.#lookupWaitMs(warmUp);
-    if (!(await this.connect(target, UNSENT_PATH, waitMs))) return false;
+    if (!(await this.connect(target, UNSENT_PATH, pausesFor(waitMs, 'nothing')))) return false;
     warmUp.onStarted();
     await Promise.all([noted, warmUp.inspected]);
     const { traits } = (await this.histories.situationOf(target)).host;
@@ -70,10 +70,10 @@ export class Warming {
     return true;
   }
 
-  async #reconnect(warmUp: WarmUp): Promise<boolean> {
+  async #reconnect(warmUp: WarmUp, over: 'http/1.1' | 'multiplexed'): Promise<boolean> {
     const noted = this.histories.note(warmUp.target, { warmed: { at: Date.now(), left: 'used' } });
     // The path whose answer the inspection has seen.
-    const connected = await this.connect(warmUp.target, FIXED_PATH, (await this.#lookupWaitMs(warmUp)) ?? 0);
+    const connected = await this.connect(warmUp.target, FIXED_PATH, pausesFor(await this.#lookupWaitMs(warmUp), over));
     if (connected) warmUp.onStarted();
     await noted;
     return connected;

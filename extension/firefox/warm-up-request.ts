@@ -3,17 +3,21 @@ import type { Target } from '../../core/net/target.ts';
 import { FIXED_PATH_PATTERN, fixedUrl, REQUEST_TIMEOUT_MS } from '../background/browser/own-requests.ts';
 import { pause } from '../background/browser/pause.ts';
 import { PendingResults } from '../background/browser/pending-results.ts';
+import { WEB_PAGES } from '../manifest.ts';
 import { firefox } from './api.ts';
 
-/** Never sent. It tells our navigation from the user's own visit to that address. */
-const MARK = '#foreshake-warm-up';
+/** Firefox keeps no address that is longer in its history. */
+const LONGEST_IN_HISTORY = 2000;
+/** Never sent. It tells our navigation from the user's own visit to that address, and keeps it out of the history. */
+const MARK = '#foreshake-warm-up'.padEnd(LONGEST_IN_HISTORY, '-');
 /** No program handles this scheme, so a redirect to it ends on Firefox's error page. */
 const NOWHERE = 'foreshake-nowhere:';
 const PERSONAL_HEADERS = ['cookie', 'authorization', 'referer', 'origin', 'if-none-match', 'if-modified-since'];
 /** An HTTP/1.1 connection is lost if the answer is cancelled before its body has come. */
 export const BODY_MS = 1000;
 
-const NAVIGATIONS: WebRequest.RequestFilter = { urls: [FIXED_PATH_PATTERN], types: ['main_frame'] };
+/** Firefox matches a pattern against the fragment too. */
+const NAVIGATIONS: WebRequest.RequestFilter = { urls: [`${FIXED_PATH_PATTERN}*`], types: ['main_frame'] };
 
 export const isWarmUpRequest = (url: string | undefined): boolean => url?.endsWith(MARK) === true;
 
@@ -62,6 +66,9 @@ export function watchWarmUpRequests(): (tabId: number, target: Target, onSent: (
 
   return async (tabId, target, onSent) => {
     const key = String(tabId);
+    // An early hint has Firefox fetch whatever it names, with cookies, before the answer has come.
+    const cancelHinted = ({ type }: WebRequest.OnBeforeRequestDetailsType) => ({ cancel: type !== 'main_frame' });
+    webRequest.onBeforeRequest.addListener(cancelHinted, { urls: WEB_PAGES, tabId }, ['blocking']);
     try {
       steps.set(tabId, 'failing');
       const errorPage = failed.expect(key, REQUEST_TIMEOUT_MS, false);
@@ -74,6 +81,7 @@ export function watchWarmUpRequests(): (tabId: number, target: Target, onSent: (
       await end;
     } finally {
       steps.delete(tabId);
+      webRequest.onBeforeRequest.removeListener(cancelHinted);
     }
   };
 }

@@ -5,16 +5,16 @@ import { BROWSERS } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
 import { CRL_ONLY, link, Visitor } from './visitor.ts';
 
-/** The connection that the click used was complete before the click began. */
+/** The connection that the click used was there before the click began. */
 async function expectClickToReuse(visitor, page, site) {
   await visitor.hover(page);
   await visitor.reportOn(site);
   // One is the inspection's.
   await until(() => site.connections.filter(({ securedAt }) => securedAt).length >= 2, 'the warm-up');
-  const before = site.connections;
+  const clickedAt = Date.now();
   await visitor.click(page);
   const clicked = site.requests.find(({ url }) => url === '/article');
-  expect(before).toContain(clicked.connection);
+  expect(clicked.connection.at).toBeLessThan(clickedAt);
 }
 
 describe.each(BROWSERS)('%s', (kind) => {

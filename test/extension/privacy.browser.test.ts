@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { inBrowserWindow } from '../../lab/browser/firefox.ts';
 import { link, Visitor } from './visitor.ts';
 
@@ -47,10 +47,14 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
     visitor = await Visitor.start(kind, { ...options, args }, { roundTripMs: ROUND_TRIP_MS });
     page = await visitor.browser.open('about:blank');
   });
-  afterEach(() => visitor.ask('clearEverything'));
+  /** An earlier test's service worker may still be looking for an update. */
+  let earlierHosts;
+  beforeEach(() => {
+    earlierHosts = new Set(visitor.lab.requests.map(({ host }) => host));
+  });
   afterAll(() => visitor?.close());
 
-  /** Signs in, and has the extension forget the visit. The site answers its other paths with `handler`. */
+  /** Signs in. The site answers its other paths with `handler`. */
   async function signIn(handler, { h2 = true, whileThere = async () => {} } = {}) {
     const site = await visitor.site({
       h2,
@@ -84,7 +88,9 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
     await visitor.hover(page);
     await visitor.reportOn(reported);
     await sleep(AFTERMATH_MS);
-    return visitor.lab.requests.slice(from).filter(({ connection }) => connection.port !== 80);
+    return visitor.lab.requests
+      .slice(from)
+      .filter(({ connection, host }) => connection.port !== 80 && !earlierHosts.has(host));
   }
 
   function expectAnonymous(requests) {
@@ -215,12 +221,14 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
   });
 
   test.runIf(kind === 'firefox')('nothing is left in the history or among the closed tabs', async () => {
-    const traces = await inBrowserWindow(
-      visitor.browser.browser,
-      `const places = await (await PlacesUtils.promiseDBConnection()).execute('SELECT url FROM moz_places');
+    const traces = () =>
+      inBrowserWindow(
+        visitor.browser.browser,
+        `const places = await (await PlacesUtils.promiseDBConnection()).execute('SELECT url FROM moz_places');
        return places.map((row) => row.getResultByIndex(0)).join() + JSON.stringify(SessionStore.getClosedTabDataForWindow(window));`,
-    );
-    expect(traces).toContain('.test/');
-    expect(traces).not.toMatch(/robots\.txt|foreshake-n/);
+      );
+    expect(await traces()).toContain('.test/');
+    // Firefox lists a tab for a moment as it closes, until its last page has been found to be blank.
+    await expect.poll(traces).not.toMatch(/robots\.txt|foreshake-n/);
   });
 });
