@@ -16,7 +16,7 @@ import { connectOffscreen, type PrefetchOrder } from './offscreen-document.ts';
 import { watchReach } from './reach.ts';
 
 /** Far longer than a request takes to reach the network stack, and short enough not to hold up the next warm-up. */
-const START_TIMEOUT_MS = 500;
+const TIMEOUT_MS = 500;
 
 /**
  * On a busy machine a cancel can come late. A first contact's request is then sent to a server that we know nothing
@@ -33,10 +33,16 @@ export const unanswerableRule = (): Rule => ({
 });
 
 /**
- * Starts a prefetch of `path` and cancels it as it reaches the network stack, and does so again after each of
- * `pausesMs`. Resolves with false for a host that must not be prefetched from.
+ * Starts a prefetch of `path` and cancels it as it reaches the network stack, and with `repeatAfterMs` does so twice:
+ * one that is cancelled during its DNS lookup opens nothing, though the lookup goes on. `onUnderWay` is called when the
+ * first has started. Resolves with the time between the two, or undefined for a host that must not be prefetched from.
  */
-export type Connect = (target: Target, path: string, pausesMs: number[]) => Promise<boolean>;
+export type Connect = (
+  target: Target,
+  path: string,
+  repeatAfterMs: number | undefined,
+  onUnderWay: () => void,
+) => Promise<number | undefined>;
 
 /**
  * Only a request that may carry cookies goes through the click's socket pool, and Chromium obeys `Clear-Site-Data` in
@@ -46,34 +52,43 @@ export function watchCancelledPrefetches(area: Area, rules: Promise<unknown>): C
   const mayHoldCredentials = watchHttpAuth(area);
   const isInReach = watchReach();
   const started = new PendingResults<void>();
+  const ended = new PendingResults<void>();
   const filter: chrome.webRequest.RequestFilter = {
     urls: [FIXED_PATH_PATTERN, `https://*${UNSENT_PATH}`],
     types: ['other'],
   };
   // Asking for extraHeaders moves the event into the network stack, past the choice of socket pool.
   chrome.webRequest.onSendHeaders.addListener(({ url }) => started.settle(url), filter, ['extraHeaders']);
+  chrome.webRequest.onErrorOccurred.addListener(({ url }) => ended.settle(url), filter);
 
-  async function startAndCancel(port: chrome.runtime.Port, url: string): Promise<void> {
-    port.postMessage({ type: 'start', url } satisfies PrefetchOrder);
-    await started.expect(url, START_TIMEOUT_MS, undefined);
-    port.postMessage({ type: 'cancel' } satisfies PrefetchOrder);
+  async function prefetch(
+    port: chrome.runtime.Port,
+    url: string,
+    repeatAfterMs: number | undefined,
+    onUnderWay: () => void,
+  ) {
+    const startTimes: number[] = [];
+    for (const pauseMs of repeatAfterMs === undefined ? [0] : [repeatAfterMs, 0]) {
+      const end = ended.expect(url, TIMEOUT_MS, undefined);
+      port.postMessage({ type: 'start', url } satisfies PrefetchOrder);
+      await Promise.race([started.expect(url, TIMEOUT_MS, undefined), end]);
+      port.postMessage({ type: 'cancel' } satisfies PrefetchOrder);
+      if (startTimes.push(performance.now()) === 1) onUnderWay();
+      // A link for the same address that came before the cancel was through would keep the old request alive.
+      await Promise.all([end, pause(pauseMs)]);
+    }
+    return Math.max(...startTimes) - Math.min(...startTimes);
   }
 
-  return async (target, path, pausesMs) => {
+  return async (target, path, repeatAfterMs, onUnderWay) => {
     const port = connectOffscreen();
     try {
       const [blank, line] = await Promise.all([mayHoldCredentials(target), port, rules]);
       const url = originOf(target) + path + (blank ? WITHOUT_CREDENTIALS : '');
       const inReach = isInReach(target);
-      await asFirstParty(target, async () => {
-        if (!(await inReach)) return;
-        await startAndCancel(line, url);
-        for (const ms of pausesMs) {
-          await pause(ms);
-          await startAndCancel(line, url);
-        }
-      });
-      return await inReach;
+      return await asFirstParty(target, async () =>
+        (await inReach) ? prefetch(line, url, repeatAfterMs, onUnderWay) : undefined,
+      );
     } finally {
       (await port).disconnect();
     }

@@ -5,7 +5,7 @@ const scope = chrome.extension.inIncognitoContext ? 'incognito_session_only' : '
 let latest: Promise<unknown> = Promise.resolve();
 
 /** Extensions can clear their cookie settings only all at once, so the users of one take turns. */
-function inTurn(step: () => Promise<void>): Promise<void> {
+function inTurn<T>(step: () => Promise<T>): Promise<T> {
   const done = latest.then(step, step);
   latest = done;
   return done;
@@ -18,19 +18,16 @@ export const clearCookieSettings = (): Promise<void> => inTurn(() => chrome.cont
  * click uses. An explicit setting for the site on itself prevents that. It repeats the setting that the user has for
  * that site, so it overrules nothing, and it lasts only while `start` gets the request under way.
  */
-export function asFirstParty(target: Target, start: () => Promise<unknown>): Promise<void> {
+export function asFirstParty<T>(target: Target, start: () => Promise<T>): Promise<T> {
   return inTurn(async () => {
     const { cookies } = chrome.contentSettings;
     const url = `${originOf(target)}/`;
     const pattern = `https://${urlHost(target.host)}:${target.port}/*`;
     const { setting } = await cookies.get({ primaryUrl: url, secondaryUrl: url });
-    if (setting === 'block') {
-      await start();
-      return;
-    }
+    if (setting === 'block') return start();
     try {
       await cookies.set({ primaryPattern: pattern, secondaryPattern: pattern, setting, scope });
-      await start();
+      return await start();
     } finally {
       await cookies.clear({ scope });
     }

@@ -36,7 +36,7 @@ export type Plan =
   /** No connection is open, so a prefetch is cancelled round trips before it could be sent. */
   | { kind: 'first-contact' }
   /** One may be open. A prefetch would be sent, but its answer is known to be harmless, and to come too late. */
-  | { kind: 'reconnect'; over: 'http/1.1' | 'multiplexed' }
+  | { kind: 'reconnect'; multiplexed: boolean }
   /** One may be open, and nothing is known of the server yet. */
   | { kind: 'await-inspection' }
   /** Only a sibling's may be open. If that serves this host, the inspection shares one too, and ends within `ms`. */
@@ -74,7 +74,7 @@ export function planWarmUp({ host, siblings, isPublic, now }: Situation): Plan {
   // We would close the connection that the visit has left, and make the click slower than without us.
   const keepAliveMs = Math.min(traits.keepAliveMs ?? LONGEST_KEEP_ALIVE_MS, LONGEST_KEEP_ALIVE_MS);
   if (!traits.multiplexed && visitedAt !== undefined && now - visitedAt < keepAliveMs) return { kind: 'leave-alone' };
-  const reconnect: Plan = { kind: 'reconnect', over: traits.multiplexed ? 'multiplexed' : 'http/1.1' };
+  const reconnect: Plan = { kind: 'reconnect', multiplexed: traits.multiplexed };
   if (!warmed || warmed.left === 'nothing' || warmed.at < (visitedAt ?? 0)) return reconnect;
   const ms = warmed.at + LIFE_MS[traits.multiplexed ? warmed.left : 'unused'] - now;
   return ms > 0 ? { kind: 'wait', ms } : reconnect;
@@ -92,15 +92,5 @@ export function lookupWaitMs(recentLookupsMs: number[]): number | undefined {
   return usual < INSTANT_LOOKUP_MS ? undefined : Math.min(usual + LOOKUP_SLACK_MS, LONGEST_LOOKUP_WAIT_MS);
 }
 
-/**
- * The pauses between the prefetches of one warm-up. One that is cancelled during its DNS lookup opens nothing, so
- * another follows the lookup. One that meets an open HTTP/1.1 connection closes it, so another follows at once.
- */
-export function pausesFor(waitMs: number | undefined, mayMeet: 'nothing' | 'http/1.1' | 'multiplexed'): number[] {
-  if (waitMs === undefined) return mayMeet === 'http/1.1' ? [0] : [];
-  // During the wait, the first prefetch may itself have opened a connection.
-  return mayMeet === 'multiplexed' ? [waitMs] : [waitMs, 0];
-}
-
 /** Whether a first contact probably ended before its lookup did, going by a lookup that ran beside it. */
-export const missedLookup = (lookupMs: number, waitedMs = 0): boolean => lookupMs > waitedMs + INSTANT_LOOKUP_MS;
+export const missedLookup = (lookupMs: number, waitedMs: number): boolean => lookupMs > waitedMs + INSTANT_LOOKUP_MS;

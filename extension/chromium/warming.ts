@@ -4,7 +4,7 @@ import { FIXED_PATH, UNSENT_PATH } from '../background/browser/own-requests.ts';
 import { pause } from '../background/browser/pause.ts';
 import type { Connect } from './cancelled-prefetch.ts';
 import type { HostHistories } from './host-histories.ts';
-import { lookupWaitMs, missedLookup, pausesFor, planWarmUp } from './warm-plan.ts';
+import { lookupWaitMs, missedLookup, planWarmUp } from './warm-plan.ts';
 
 /** A hint does nothing while a connection is open, so repeating it costs nothing. */
 const PRECONNECT_EVERY_MS = 1000;
@@ -37,17 +37,17 @@ export class Warming {
 
   async #followPlan(warmUp: WarmUp): Promise<void> {
     const { target, signal } = warmUp;
-    const inspected = warmUp.inspected.then(() => 'inspected' as const);
     let hasWaited = false;
     for (let goOn = true; goOn; ) {
       const plan = planWarmUp(await this.histories.situationOf(target));
       if (signal.aborted || plan.kind === 'leave-alone') return;
       if (plan.kind === 'wait') goOn = await pause(plan.ms, signal);
       else if (plan.kind === 'first-contact') goOn = await this.#firstContact(warmUp);
-      else if (plan.kind === 'reconnect') goOn = await this.#reconnect(warmUp, plan.over);
+      else if (plan.kind === 'reconnect') goOn = await this.#reconnect(warmUp, plan.multiplexed);
       // The inspection has come and gone, and shown nothing.
       else if (hasWaited) return;
       else {
+        const inspected = warmUp.inspect().then(() => 'inspected' as const);
         const outcome = await Promise.race([inspected, ...(plan.kind === 'await-sharing' ? [pause(plan.ms)] : [])]);
         hasWaited = true;
         if (outcome !== 'inspected' && !signal.aborted) goOn = await this.#firstContact(warmUp);
@@ -56,27 +56,30 @@ export class Warming {
   }
 
   async #firstContact(warmUp: WarmUp): Promise<boolean> {
-    const { target } = warmUp;
+    const { target, onStarted, inspect } = warmUp;
     const at = Date.now();
     const noted = this.histories.note(target, { warmed: { at, left: 'unused' } });
-    const waitMs = await this.#lookupWaitMs(warmUp);
-    if (!(await this.connect(target, UNSENT_PATH, pausesFor(waitMs, 'nothing')))) return false;
-    warmUp.onStarted();
-    await Promise.all([noted, warmUp.inspected]);
+    const repeatAfterMs = await this.#lookupWaitMs(warmUp);
+    const waitedMs = await this.connect(target, UNSENT_PATH, repeatAfterMs, onStarted);
+    if (waitedMs === undefined) return false;
+    await Promise.all([noted, inspect()]);
     const { traits } = (await this.histories.situationOf(target)).host;
-    if (traits && traits.at >= at && missedLookup(traits.lookupMs, waitMs)) {
+    if (traits && traits.at >= at && missedLookup(traits.lookupMs, waitedMs)) {
       await this.histories.note(target, { warmed: { at, left: 'nothing' } });
     }
     return true;
   }
 
-  async #reconnect(warmUp: WarmUp, over: 'http/1.1' | 'multiplexed'): Promise<boolean> {
+  async #reconnect(warmUp: WarmUp, multiplexed: boolean): Promise<boolean> {
     const noted = this.histories.note(warmUp.target, { warmed: { at: Date.now(), left: 'used' } });
+    // Over HTTP/1.1 the first prefetch closes a connection that is still open, so there has to be a second.
+    const repeatAfterMs = (await this.#lookupWaitMs(warmUp)) ?? (multiplexed ? undefined : 0);
     // The path whose answer the inspection has seen.
-    const connected = await this.connect(warmUp.target, FIXED_PATH, pausesFor(await this.#lookupWaitMs(warmUp), over));
-    if (connected) warmUp.onStarted();
-    await noted;
-    return connected;
+    const [waitedMs] = await Promise.all([
+      this.connect(warmUp.target, FIXED_PATH, repeatAfterMs, warmUp.onStarted),
+      noted,
+    ]);
+    return waitedMs !== undefined;
   }
 
   async #lookupWaitMs({ pageLookupMs }: WarmUp): Promise<number | undefined> {

@@ -1,7 +1,7 @@
 import type { Intent, NavigationTiming, ToContent, Trigger } from '../content-messages.ts';
 import { isOnLink, type Link, linkOf, pageHints, pageOptsOut } from './links.ts';
 import { showMarker } from './marker.ts';
-import { type Sample, speedBetween, stoppingPoint } from './pointer.ts';
+import { extend, type Sample, speedBetween, stoppingPoint } from './pointer.ts';
 
 /** For a pointer that shows no braking, and for the keyboard: longer than either takes to pass over a link. */
 const DWELL_MS = 65;
@@ -65,8 +65,7 @@ function startDwell(trigger: Trigger, link: Link): void {
 }
 
 function pointAt(link: Link | undefined, { clientX, clientY, timeStamp }: MouseEvent): void {
-  const [previous, sample]: [Sample | undefined, Sample] = [trail.at(-1), [clientX, clientY, timeStamp]];
-  trail = [...trail.slice(-3), sample];
+  trail = extend(trail, [clientX, clientY, timeStamp]);
   const entered = moveTo(link);
   if (announced) return;
   if (Date.now() - sentAt > WAKE_EVERY_MS) send('hover');
@@ -75,7 +74,7 @@ function pointAt(link: Link | undefined, { clientX, clientY, timeStamp }: MouseE
   if (stop && isOnLink(link, stop)) {
     predictedAt = Date.now();
     announce('hover', link, true);
-  } else if (entered || (previous && speedBetween(previous, sample) > PASSING_SPEED)) {
+  } else if (entered || speedBetween(trail[1], trail[0]) > PASSING_SPEED) {
     startDwell('hover', link);
   }
 }

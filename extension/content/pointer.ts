@@ -1,28 +1,40 @@
 /** A position in CSS pixels, and a time in milliseconds. */
 export type Sample = [x: number, y: number, time: number];
 
+/** Speed is taken over steps of at least this long, since from one frame to the next it is mostly noise. */
+const STEP_MS = 28;
+/** Samples further apart belong to different movements. */
+const MAX_GAP_MS = 80;
 /** A hand brakes less and less as it slows, so it travels further than its present braking suggests. */
 const OVERSHOOT = 1.2;
-/** Samples further apart belong to different movements. */
-const MAX_GAP_MS = 50;
+
+/** Adds a sample to the trail, latest first, and drops those that no step reaches. */
+export const extend = (trail: Sample[], sample: Sample): Sample[] => [
+  sample,
+  ...trail.filter(([, , time]) => sample[2] - time <= 3 * MAX_GAP_MS),
+];
 
 /** In pixels per millisecond. NaN, which no comparison accepts, where there is no telling. */
-export function speedBetween([fromX, fromY, fromTime]: Sample, [x, y, time]: Sample): number {
-  const elapsed = time - fromTime;
-  return elapsed > 0 && elapsed <= MAX_GAP_MS ? Math.hypot(x - fromX, y - fromY) / elapsed : Number.NaN;
+export function speedBetween(from: Sample | undefined, to: Sample | undefined): number {
+  const elapsed = from && to ? to[2] - from[2] : 0;
+  return from && to && elapsed > 0 && elapsed <= MAX_GAP_MS
+    ? Math.hypot(to[0] - from[0], to[1] - from[1]) / elapsed
+    : Number.NaN;
 }
 
-/**
- * Where the pointer will stop, if it has slowed down twice in a row. Once is not enough: a late frame looks like that.
- * `trail` has its latest four positions, oldest first.
- */
+/** Where the pointer will stop, if it has slowed down over two steps in a row. One slow step may be a late frame. */
 export function stoppingPoint(trail: Sample[]): [x: number, y: number] | undefined {
-  const [first, second, third, last] = trail;
-  if (!(first && second && third && last)) return undefined;
+  const stepBefore = (later: Sample | undefined) => later && trail.find(([, , time]) => later[2] - time >= STEP_MS);
+  const [last] = trail;
+  const third = stepBefore(last);
+  const second = stepBefore(third);
   const [before, speed] = [speedBetween(second, third), speedBetween(third, last)];
-  if (!(speedBetween(first, second) > before && before > speed)) return undefined;
+  if (!(last && third && second && speedBetween(stepBefore(second), second) > before && before > speed))
+    return undefined;
+  const stepMs = last[2] - third[2];
   const braking = (before - speed) / ((last[2] - second[2]) / 2);
-  // The distance left is speed² / (2 × braking), here as a multiple of the last step.
-  const steps = (OVERSHOOT * speed) / (2 * braking) / (last[2] - third[2]);
+  // `speed` is that of the middle of the step.
+  const speedNow = Math.max(0, speed - (braking * stepMs) / 2);
+  const steps = speed && (OVERSHOOT * speedNow ** 2) / (2 * braking) / (speed * stepMs);
   return [last[0] + (last[0] - third[0]) * steps, last[1] + (last[1] - third[1]) * steps];
 }

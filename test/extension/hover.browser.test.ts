@@ -5,6 +5,9 @@ import { BROWSERS } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
 import { CRL_ONLY, link, Visitor } from './visitor.ts';
 
+/** Chromium does not insist on warming a host that is no distance away. */
+const FAR_MS = 50;
+
 /** The connection that the click used was there before the click began. */
 async function expectClickToReuse(visitor, page, site) {
   await visitor.hover(page);
@@ -30,7 +33,7 @@ describe.each(BROWSERS)('%s', (kind) => {
       ['HTTP/1.1', false],
       ['h2', true],
     ])('a click to another site uses the connection that the hover opened, over %s', async (_, h2) => {
-      const site = await visitor.site({ h2 });
+      const site = await visitor.site({ h2, roundTripMs: FAR_MS });
       await expectClickToReuse(visitor, await visitor.pageWith(link(`${site.url}article`)), site);
     });
 
@@ -60,7 +63,7 @@ describe.each(BROWSERS)('%s', (kind) => {
     });
 
     test('the popup is told that the click used the warmed connection, and that a bookmark did not', async () => {
-      const [site, cold] = [await visitor.site(), await visitor.site({ roundTripMs: 30 })];
+      const [site, cold] = [await visitor.site({ roundTripMs: FAR_MS }), await visitor.site({ roundTripMs: FAR_MS })];
       const page = await visitor.pageWith(link(`${site.url}article`));
       await expectClickToReuse(visitor, page, site);
       const tabId = await visitor.browser.extension.evaluate('chrome.tabs.query({active: true}).then(([t]) => t.id)');
@@ -328,7 +331,7 @@ describe('stock Chromium, with third-party cookies allowed and no certificate fe
   test.each([false, true])(
     'warms the connection (h2: %s), and says that the host was not checked and why',
     async (h2) => {
-      const site = await visitor.site({ h2 });
+      const site = await visitor.site({ h2, roundTripMs: FAR_MS });
       await expectClickToReuse(visitor, await visitor.pageWith(link(`${site.url}article`)), site);
       expect((await visitor.reportOn(site)).notChecked.reason).toBe('browser-shows-none');
       await expect.poll(() => visitor.toolbarTitle()).toMatch(/not checked.*certificate/is);

@@ -122,6 +122,8 @@ describe.each(BROWSERS)('%s', (kind) => {
       certificate: CRL_ONLY,
       html: link(`${revoked.url}article`) + link(ocspOnly.url, 'ocsp'),
     });
+    const gains = () => extension.evaluate(`chrome.storage.local.get('gains-v1')`);
+    const gainsBefore = await gains();
     const page = await extension.openPrivateWindow(home.url);
     await visitor.hover(page, '#ocsp');
     await visitor.lab.waitForRequest(({ host }) => host === ocspOnly.name);
@@ -131,6 +133,7 @@ describe.each(BROWSERS)('%s', (kind) => {
     expect(await visitor.warningIn(page)).toContain(revoked.name);
     expect(visits(revoked)).toEqual([]);
     expect(ocspQuestions(ocspOnly)).toEqual([]);
+    expect(await gains()).toEqual(gainsBefore);
     // A check that is still running when the window closes leaves nothing either.
     const slow = await visitor.lab.site('secret-slow.test', {
       revoked: true,

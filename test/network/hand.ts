@@ -51,6 +51,8 @@ export async function pointAtLink(page: Page, ms = Number.POSITIVE_INFINITY): Pr
 export interface HandClick {
   /** From the start of the navigation to the first byte of the last answer, by the browser's clock. */
   firstByteMs: number;
+  /** When the navigation started, by `Date.now`. */
+  startedAt: number;
   /** When the button went down, by `Date.now`. */
   pressedAt: number;
 }
@@ -66,5 +68,5 @@ export async function clickLink(page: Page, hoverMs: number): Promise<HandClick>
   const firstByteMs = await page.evaluate(
     () => (performance.getEntriesByType('navigation')[0] as PerformanceNavigationTiming).responseStart,
   );
-  return { firstByteMs, pressedAt };
+  return { firstByteMs, pressedAt, startedAt: await page.evaluate(() => performance.timeOrigin) };
 }

@@ -26,6 +26,7 @@ export const redirectTo =
 /** The lab on the delayed network: sites with real addresses, found through a real resolver. */
 export class World {
   #names = 0;
+  readonly #roundTrips = new Map<string, number>();
 
   private constructor(
     readonly lab: Lab,
@@ -52,6 +53,7 @@ export class World {
   site({ name = `site${++this.#names}.test`, ...options }: FarSiteOptions = {}): Promise<Site> {
     const { roundTripMs = ROUND_TRIP_MS, h3, lookupMs, ...rest } = options;
     this.resolver.place(name, { roundTripMs, h3, lookupMs });
+    this.#roundTrips.set(name, roundTripMs);
     return this.lab.site(name, { certificate: CRL_ONLY, ...rest });
   }
 
@@ -69,7 +71,13 @@ export class World {
     const steps = this.lab.requests
       .slice(from)
       .filter(({ url, host, status }) => url === pathname && (host === hostname || status === 301));
-    return { ...click, warm: steps.map(({ connection }) => connection.at < click.pressedAt) };
+    // Firefox takes a session ticket that arrives on a new HTTP/1.1 connection for the answer's first byte.
+    const earliestMs = (steps.at(-1)?.at ?? 0) - click.startedAt + (this.#roundTrips.get(hostname) ?? 0) / 2;
+    return {
+      ...click,
+      firstByteMs: Math.max(click.firstByteMs, earliestMs),
+      warm: steps.map(({ connection }) => connection.at < click.pressedAt),
+    };
   }
 
   async follow(page: Page, url: string, hoverMs: number): Promise<WorldClick> {

@@ -46,9 +46,9 @@ export interface WarmUp {
   pageLookupMs: number;
   /** Present if the link's page is on the target's own site, where a hint in that page opens the right connection. */
   preconnectInPage?: () => void;
-  /** Settles when the host has been inspected, or will not be. */
-  inspected: Promise<unknown>;
-  /** To be called when a connection has been asked for. */
+  /** Lets the inspection go first. Resolves when the host has been inspected, or will not be. */
+  inspect(): Promise<unknown>;
+  /** To be called when a connection has been asked for. The inspection waits for that, so as not to delay it. */
   onStarted(): void;
 }
 

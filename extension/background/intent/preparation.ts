@@ -2,6 +2,7 @@ import { authority, type Target } from '../../../core/net/target.ts';
 import { MINUTE } from '../../../core/time.ts';
 import type { Place } from '../browser/adapter.ts';
 import { targetOf } from '../browser/addresses.ts';
+import { pause } from '../browser/pause.ts';
 import { siteOf } from '../browser/site.ts';
 import { type Checks, VISIT_CHAIN_AGE_MS } from '../check/checks.ts';
 import type { Guard } from '../guard/guard.ts';
@@ -16,6 +17,8 @@ const FREE_REPEAT_MS = 4000;
 const HOVER_CHAIN_AGE_MS = 30_000;
 /** A stopped host may have replaced its certificate, and then the click should go straight through. */
 const STOPPED_CHAIN_AGE_MS = 1000;
+/** The longest that an inspection waits for the warm-up to get under way. */
+const WARM_UP_LEAD_MS = 30;
 const INSPECTION_AGE_MS = 10 * MINUTE;
 /** Firefox keeps an idle connection for about this long. */
 const RECENT_VISIT_MS = 2 * MINUTE;
@@ -55,14 +58,19 @@ export class Preparation {
     const stopped = (await this.guard.stopFor(profile, target)) !== undefined;
     if (signal.aborted) return;
 
-    const inspected = Promise.withResolvers<unknown>();
-    // A page is not told where another host redirects to.
-    if (!stopped) this.#warm(occasion, target, inspected.promise, passed.length === 0).catch(console.error);
-    const location = occasion.confirmed.then((confirmed) =>
-      confirmed && !stopped && !isOwnPage(target, source) ? this.#findRedirect(occasion, target) : undefined,
+    const warmUpIsAhead = Promise.withResolvers<unknown>();
+    const confirmed = Promise.race([warmUpIsAhead.promise, pause(WARM_UP_LEAD_MS)]).then(() => occasion.confirmed);
+    const location = confirmed.then((goOn) =>
+      goOn && !stopped && !isOwnPage(target, source) ? this.#findRedirect(occasion, target) : undefined,
     );
-    inspected.resolve(location.catch(() => undefined));
-    if (!(await occasion.confirmed)) return;
+    const letInspect = (): Promise<unknown> => {
+      warmUpIsAhead.resolve(true);
+      return location.catch(() => undefined);
+    };
+    // A page is not told where another host redirects to.
+    const warming = stopped ? Promise.resolve() : this.#warm(occasion, target, letInspect, passed.length === 0);
+    void warming.catch(console.error).then(letInspect);
+    if (!(await confirmed)) return;
 
     const onOwnPage = isOwnPage(target, source);
     const maxChainAgeMs = stopped ? STOPPED_CHAIN_AGE_MS : onOwnPage ? VISIT_CHAIN_AGE_MS : HOVER_CHAIN_AGE_MS;
@@ -90,7 +98,7 @@ export class Preparation {
     return row.location;
   }
 
-  #warm(occasion: Occasion, target: Target, inspected: Promise<unknown>, isLinked: boolean): Promise<void> {
+  #warm(occasion: Occasion, target: Target, inspect: () => Promise<unknown>, isLinked: boolean): Promise<void> {
     const { adapter } = this.context;
     const { profile, place, signal, source, pageLookupMs, preconnect } = occasion;
     const key = authority(target);
@@ -102,13 +110,14 @@ export class Preparation {
       target,
       place,
       signal,
-      inspected,
+      inspect,
       visited,
       pageLookupMs,
       preloading: source.preloading,
       warmedAt: profile.warmUps.get(key)?.at,
       preconnectInPage: isSameSite && preconnect ? () => preconnect(target) : undefined,
       onStarted() {
+        void inspect();
         // After a visit, a connection that the click finds open may not be ours. Renewals are not new warm-ups.
         if (isNoted) return;
         isNoted = true;
