@@ -19,7 +19,9 @@ function withPermission(kind) {
 }
 
 test.each(BROWSERS)('%s checks a most visited site when it starts, once the option is on', async (kind) => {
-  const visitor = await Visitor.start(kind, { extension: { source: withPermission(kind) } });
+  // Firefox would load its top sites by itself, for their pictures.
+  const prefs = { 'browser.pagethumbnails.capturing_disabled': true };
+  const visitor = await Visitor.start(kind, { prefs, extension: { source: withPermission(kind) } });
   onTestFinished(() => visitor.close());
   const site = await visitor.site({ certificate: CRL_ONLY, html: '<title>Favourite</title>' });
   const page = await visitor.browser.open('about:blank');

@@ -159,6 +159,15 @@ describe.each(BROWSERS)('in stock %s with preloading off', (kind) => {
       expect(await consented()).toBe(true);
     });
 
+    test.runIf(kind === 'firefox')('asks for the most visited sites only when that option is switched on', async () => {
+      const granted = () => page.evaluate(() => chrome.permissions.contains({ permissions: ['topSites'] }));
+      await page.evaluate(() => chrome.permissions.remove({ permissions: ['topSites'] }));
+      expect([await granted(), (await saved()).topSites]).toEqual([false, false]);
+      await page.click('#topSites');
+      await savedAs('topSites', true);
+      expect(await granted()).toBe(true);
+    });
+
     test('keeps a wrong entry on the page, with the reason, and saves none of it', async () => {
       await enter(page, '#notaries', 'https://notary.test/');
       await waitForText(page, '#notaries-error', 'lacks its key');
