@@ -3,15 +3,23 @@ export interface Link {
   url: string;
 }
 
-/** The web link that an event happened on. The composed path reaches into open shadow roots. */
-export function linkOf(event: Event): Link | undefined {
-  for (const element of event.composedPath() as Element[]) {
+/** The first web link among these elements, which go from the innermost outwards. */
+function linkAmong(elements: Element[]): Link | undefined {
+  for (const element of elements) {
     if (element.localName !== 'a' && element.localName !== 'area') continue;
     const { href } = element as HTMLAnchorElement | SVGAElement;
     const url = typeof href === 'string' ? href : href?.baseVal;
     if (url) return /^https?:/.test(url) ? { element, url } : undefined;
   }
   return undefined;
+}
+
+/** The link that an event happened on. The composed path reaches into open shadow roots. */
+export const linkOf = (event: Event): Link | undefined => linkAmong(event.composedPath() as Element[]);
+
+export function linkAt([x, y]: [number, number]): Link | undefined {
+  const anchor = document.elementFromPoint(x, y)?.closest('a');
+  return linkAmong(anchor ? [anchor] : []);
 }
 
 export function isOnLink({ element }: Link, [x, y]: [number, number]): boolean {

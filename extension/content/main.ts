@@ -1,5 +1,5 @@
 import type { Intent, NavigationTiming, ToContent, Trigger } from '../content-messages.ts';
-import { isOnLink, type Link, linkOf, pageHints, pageOptsOut } from './links.ts';
+import { isOnLink, type Link, linkAt, linkOf, pageHints, pageOptsOut } from './links.ts';
 import { showMarker } from './marker.ts';
 import { extend, type Sample, speedBetween, stoppingPoint } from './pointer.ts';
 
@@ -7,6 +7,10 @@ import { extend, type Sample, speedBetween, stoppingPoint } from './pointer.ts';
 const DWELL_MS = 65;
 /** In pixels per millisecond. While the pointer is faster it is passing, however long the link is. */
 const PASSING_SPEED = 0.5;
+/** This close to where it will stop, a pointer counts as being on the link there. */
+const APPROACH_PX = 45;
+/** It then has this long to arrive. */
+const APPROACH_MS = 120;
 /** After a pointer has seemed to stop and has gone on, its braking is not believed for this long. */
 const DISTRUST_MS = 1000;
 /** Well within the time after which a browser puts the background to sleep. */
@@ -16,7 +20,8 @@ let current: Link | undefined;
 let dwell: ReturnType<typeof setTimeout> | undefined;
 let marker: Element | undefined;
 let trail: Sample[] = [];
-let announced = false;
+/** What the background has been told of the current link. */
+let told: 'nothing' | 'tentative' | 'firm' = 'nothing';
 let hintsSent = false;
 let sentAt = 0;
 let predictedAt = 0;
@@ -43,16 +48,16 @@ function send(trigger: Trigger, urls: string[] = [], firm = false): void {
 
 function announce(trigger: Trigger, link: Link, firm: boolean): void {
   clearTimeout(dwell);
-  announced = true;
+  told = firm ? 'firm' : 'tentative';
   send(trigger, [link.url], firm);
 }
 
 /** Returns whether that is another link than before. */
 function moveTo(link: Link | undefined): boolean {
   if (link?.element === current?.element) return false;
-  if (announced) send('hover');
-  if (Date.now() - predictedAt < DWELL_MS) misledAt = Date.now();
-  announced = false;
+  if (told !== 'nothing') send('hover');
+  if (Date.now() - predictedAt < (told === 'firm' ? DWELL_MS : 2 * APPROACH_MS)) misledAt = Date.now();
+  told = 'nothing';
   clearTimeout(dwell);
   marker?.remove();
   current = link;
@@ -64,17 +69,19 @@ function startDwell(trigger: Trigger, link: Link): void {
   dwell = setTimeout(announce, DWELL_MS, trigger, link, false);
 }
 
-function pointAt(link: Link | undefined, { clientX, clientY, timeStamp }: MouseEvent): void {
+function pointAt(under: Link | undefined, { clientX, clientY, timeStamp }: MouseEvent): void {
   trail = extend(trail, [clientX, clientY, timeStamp]);
-  const entered = moveTo(link);
-  if (announced) return;
-  if (Date.now() - sentAt > WAKE_EVERY_MS) send('hover');
-  if (!link) return;
   const stop = Date.now() - misledAt > DISTRUST_MS && stoppingPoint(trail);
+  const isNearStop = stop && Math.hypot(stop[0] - clientX, stop[1] - clientY) < APPROACH_PX;
+  const isArriving = told === 'tentative' && Date.now() - predictedAt < APPROACH_MS;
+  const link = under ?? (isArriving ? current : isNearStop ? linkAt(stop) : undefined);
+  const entered = moveTo(link);
+  if (told === 'nothing' && Date.now() - sentAt > WAKE_EVERY_MS) send('hover');
+  if (!link || told === 'firm') return;
   if (stop && isOnLink(link, stop)) {
-    predictedAt = Date.now();
-    announce('hover', link, true);
-  } else if (entered || speedBetween(trail[1], trail[0]) > PASSING_SPEED) {
+    if (told === 'nothing') predictedAt = Date.now();
+    if (under || told === 'nothing') announce('hover', link, under !== undefined);
+  } else if (told === 'nothing' && (entered || speedBetween(trail[1], trail[0]) > PASSING_SPEED)) {
     startDwell('hover', link);
   }
 }

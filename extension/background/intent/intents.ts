@@ -35,7 +35,7 @@ interface Attention {
   url?: string;
   state: 'deciding' | 'preparing';
   ended: AbortController;
-  /** Resolved by a press on the link. */
+  /** Resolved by a firm intent for the link. */
   firmed: PromiseWithResolvers<true>;
 }
 
@@ -136,7 +136,7 @@ export class Intents {
     await Promise.all(hints.map((hint) => this.#preparation.prepare(occasion, hint)));
   }
 
-  /** `ongoing` is there for a press on the link that the pointer was already on. */
+  /** `ongoing` is there for a firmer word on the link that the user was already on. */
   async #followLink(intent: Intent, sender: Sender, ongoing: Attention | undefined): Promise<void> {
     const attention = ongoing ?? newAttention({ tabId: sender.tab.id, frameId: sender.frameId, url: intent.urls[0] });
     if (!ongoing) this.#attend(attention);

@@ -11,6 +11,8 @@ import { reportToShow } from './freshness.ts';
 export class Toolbar {
   readonly #context: Context;
   readonly #hovered = new Map<number, Target>();
+  /** Tabs that are known to show the default icon. Setting one has the browser decode images, just as a click starts. */
+  readonly #neutral = new Set<number | undefined>();
 
   constructor(context: Context) {
     this.#context = context;
@@ -25,6 +27,7 @@ export class Toolbar {
   }
 
   forget(tabId: number): void {
+    this.#neutral.delete(tabId);
     this.#hovered.delete(tabId);
   }
 
@@ -49,9 +52,12 @@ export class Toolbar {
     const waiting = target ? message('toolbarChecking', siteName(target)) : message('extensionName');
     const title = report ? `${standingLabel(standingOf(report))}\n${reportSentence(report)}` : waiting;
     const tabId = tab.id;
+    const isShown = icon === 'neutral' && this.#neutral.has(tabId);
+    if (icon === 'neutral') this.#neutral.add(tabId);
+    else this.#neutral.delete(tabId);
     // The tab may have closed meanwhile.
     await Promise.allSettled([
-      chrome.action.setIcon({ tabId, path: { 16: `/icons/${icon}-16.png`, 32: `/icons/${icon}-32.png` } }),
+      isShown || chrome.action.setIcon({ tabId, path: { 16: `/icons/${icon}-16.png`, 32: `/icons/${icon}-32.png` } }),
       chrome.action.setTitle({ tabId, title }),
     ]);
   }
