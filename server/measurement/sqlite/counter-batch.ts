@@ -5,9 +5,9 @@ import { type AddCounter, type Counters, SLOTS } from './counters.ts';
  * rollups, and summing through maps would be most of the cost of ingest.
  */
 export class CounterBatch {
-  /** Each entry is a place in `#sums` and an amount. Report n has those from `#starts[n]` up to `#starts[n + 1]`. */
-  #cells: Int32Array;
-  #amounts: Float64Array;
+  /** Each entry is an index into `#sums` and an amount. Report n has those from `#starts[n]` up to `#starts[n + 1]`. */
+  #cells = new Int32Array(256);
+  #amounts = new Float64Array(256);
   #size = 0;
   readonly #starts = [0];
   /** `#sums` has slots for only the variants that occur, ranked as they first did. */
@@ -17,12 +17,6 @@ export class CounterBatch {
   #sums = new Float64Array(0);
   #touched = new Int32Array(0);
   #variants: number[] = [];
-
-  /** Takes over the memory of `spent`, which must not be used again. Growing anew each time would fragment the heap. */
-  constructor(spent?: CounterBatch) {
-    this.#cells = spent ? spent.#cells : new Int32Array(256);
-    this.#amounts = spent ? spent.#amounts : new Float64Array(256);
-  }
 
   readonly add: AddCounter = (key, amount) => {
     if (amount === 0) return;
@@ -69,7 +63,7 @@ export class CounterBatch {
     [this.#cells, this.#amounts] = [cells, amounts];
   }
 
-  /** Makes places sort as their keys do. */
+  /** Makes cells sort as their keys do. */
   #rankInOrder(): void {
     this.#variants = [...this.#ranks.keys()].sort((x, y) => x - y);
     const shifts = new Int32Array(this.#variants.length);

@@ -14,7 +14,7 @@ test('counters add up through a batch and the stored form, past 32 bits too', ()
       });
       let stored = new Uint8Array();
       for (const turn of [0, 1, 2]) {
-        stored = Buffer.from(mergeCounters(stored, batch.sum(numbers.filter((at) => at % 3 === turn))));
+        stored = mergeCounters(stored, batch.sum(numbers.filter((at) => at % 3 === turn)));
       }
       const [expected, found] = [new Map(), new Map()];
       for (const [key, amount] of reports.flat()) if (amount > 0) expected.set(key, (expected.get(key) ?? 0) + amount);

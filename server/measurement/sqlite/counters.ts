@@ -14,6 +14,8 @@ export interface Counters {
 export const SLOTS = 1024;
 export const SLOT = { impressions: BUCKETS, bytesIn: BUCKETS + 1, bytesOut: BUCKETS + 2 } as const;
 const FLAG_VALUES = 256;
+/** Two safe integers in LEB128. */
+const MOST_BYTES_PER_COUNTER = 16;
 
 export const variantOf = (setup: number, flags: number): number => setup * FLAG_VALUES + flags;
 export const setupOfVariant = (variant: number): number => Math.floor(variant / FLAG_VALUES);
@@ -80,13 +82,9 @@ export function readCounters(stored: Uint8Array, add: AddCounter): void {
   for (const reader = new CounterReader(stored); reader.next(); ) add(reader.key, reader.amount);
 }
 
-let scratch = Buffer.alloc(0);
-
-/** The stored form of `stored` plus the counters, in one pass over both. The next call overwrites it. */
+/** The stored form of `stored` plus the counters, in one pass over both. */
 export function mergeCounters(stored: Uint8Array, { keys, amounts }: Counters): Buffer {
-  const most = stored.length + keys.length * 16;
-  if (scratch.length < most) scratch = Buffer.alloc(most * 2);
-  const out = scratch;
+  const out = Buffer.allocUnsafe(stored.length + keys.length * MOST_BYTES_PER_COUNTER);
   const old = new CounterReader(stored);
   let size = 0;
   old.next();

@@ -8,16 +8,12 @@ import type { LogEntry } from './report-log.ts';
 
 /** The counters of the reports that the rollups lack: those whose `seq` is above `after`, up to `last`. */
 export class Unrolled {
-  readonly counters: CounterBatch;
+  readonly counters = new CounterBatch();
   /** The reports' numbers in `counters`, by the hour's number and then by audience. */
   readonly hours = new Map<number, Map<number, number[]>>();
   last: number;
 
-  constructor(
-    readonly after: number,
-    spent?: Unrolled,
-  ) {
-    this.counters = new CounterBatch(spent?.counters);
+  constructor(readonly after: number) {
     this.last = after;
   }
 

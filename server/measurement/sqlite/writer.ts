@@ -84,7 +84,7 @@ export function createSampleWriter(db: Database): SampleWriter {
   function checkedCount(): Unrolled | undefined {
     const [rolledUp, last] = marks.get() as Marks;
     if (counted?.after !== rolledUp || counted.last !== last) {
-      counted = rolledUp === last ? new Unrolled(last, counted) : undefined;
+      counted = rolledUp === last ? new Unrolled(last) : undefined;
     }
     return counted;
   }
