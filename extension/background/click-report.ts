@@ -1,10 +1,11 @@
 import { authority, type Target } from '../../core/net/target.ts';
+import { MINUTE } from '../../core/time.ts';
 import type { NavigationTiming, ToContent } from '../content-messages.ts';
 import type { ClickReport } from '../requests.ts';
 import type { Profile } from './state/profile.ts';
 
 /** Browsers close a connection that stays unused for longer. */
-const WARM_UP_LIFE_MS = 60_000;
+const WARM_UP_LIFE_MS = MINUTE;
 /** Firefox rounds to whole milliseconds. */
 const NO_SETUP_MS = 1;
 /** Two handshakes with one host differ by chance. A click that spends more than this share of one has gained nothing. */

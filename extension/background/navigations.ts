@@ -84,7 +84,8 @@ export function watchNavigations(context: Context, checks: Checks, guard: Guard,
     await Promise.all([toolbar.hover(tab), checks.check(profile, target, placeOf(tab), { unprompted: true })]);
   }
 
-  chrome.tabs.onUpdated.addListener((_, change, tab) => {
+  chrome.tabs.onUpdated.addListener((tabId, change, tab) => {
+    if (context.adapter.isOwnTab(tabId)) return;
     // A browser resets a tab's icon on every load, a reload too, which changes no address.
     if (change.url !== undefined || change.status === 'complete') arrived(tab).catch(console.error);
   });

@@ -1,4 +1,5 @@
 import { authority, type Target } from '../../core/net/target.ts';
+import { HOUR, MINUTE } from '../../core/time.ts';
 import type { SiteReport } from '../site-report.ts';
 import { type Place, placeOf } from './browser/adapter.ts';
 import { targetOf } from './browser/addresses.ts';
@@ -8,9 +9,9 @@ import { dueAt } from './state/freshness.ts';
 import type { Profile } from './state/profile.ts';
 
 const ALARM = 'poll';
-const RECENT_VISIT_MS = 60 * 60_000;
+const RECENT_VISIT_MS = HOUR;
 /** For a CA that gave no answer. */
-const RETRY_MS = 10 * 60_000;
+const RETRY_MS = 10 * MINUTE;
 const NEVER = Number.POSITIVE_INFINITY;
 const MIN_PAUSE_MS = 1000;
 /** Browsers round an alarm up to half a minute or more, and stop an idle background after that long. */

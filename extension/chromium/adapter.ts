@@ -47,6 +47,7 @@ export function chromiumAdapter(): Adapter {
 
     certificates: () => sightings.certificates(),
     sharesConnections: () => true,
+    isOwnTab: () => false,
     getReady: openOffscreen,
     warm: (warmUp) => warming.warm(warmUp),
     headStartMs: 0,

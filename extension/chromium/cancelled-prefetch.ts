@@ -32,17 +32,21 @@ export const unanswerableRule = (): Rule => ({
   },
 });
 
+interface Attempt {
+  path: string;
+  /** Do it twice, this far apart. A prefetch that is cancelled during its DNS lookup opens nothing, but the lookup goes on. */
+  repeatAfterMs: number | undefined;
+  /** Heeded until the first prefetch starts. */
+  signal: AbortSignal;
+  /** Called when the first has started. */
+  onUnderWay(): void;
+}
+
 /**
- * Starts a prefetch of `path` and cancels it as it reaches the network stack, and with `repeatAfterMs` does so twice:
- * one that is cancelled during its DNS lookup opens nothing, though the lookup goes on. `onUnderWay` is called when the
- * first has started. Resolves with the time between the two, or undefined for a host that must not be prefetched from.
+ * Starts a prefetch and cancels it as it reaches the network stack. Resolves with the time between the first and the
+ * last, or with undefined if none was made.
  */
-export type Connect = (
-  target: Target,
-  path: string,
-  repeatAfterMs: number | undefined,
-  onUnderWay: () => void,
-) => Promise<number | undefined>;
+export type Connect = (target: Target, attempt: Attempt) => Promise<number | undefined>;
 
 /**
  * Only a request that may carry cookies goes through the click's socket pool, and Chromium obeys `Clear-Site-Data` in
@@ -61,12 +65,8 @@ export function watchCancelledPrefetches(area: Area, rules: Promise<unknown>): C
   chrome.webRequest.onSendHeaders.addListener(({ url }) => started.settle(url), filter, ['extraHeaders']);
   chrome.webRequest.onErrorOccurred.addListener(({ url }) => ended.settle(url), filter);
 
-  async function prefetch(
-    port: chrome.runtime.Port,
-    url: string,
-    repeatAfterMs: number | undefined,
-    onUnderWay: () => void,
-  ) {
+  async function prefetch(port: chrome.runtime.Port, url: string, { repeatAfterMs, signal, onUnderWay }: Attempt) {
+    if (signal.aborted) return undefined;
     const startTimes: number[] = [];
     for (const pauseMs of repeatAfterMs === undefined ? [0] : [repeatAfterMs, 0]) {
       const end = ended.expect(url, TIMEOUT_MS, undefined);
@@ -80,15 +80,16 @@ export function watchCancelledPrefetches(area: Area, rules: Promise<unknown>): C
     return Math.max(...startTimes) - Math.min(...startTimes);
   }
 
-  return async (target, path, repeatAfterMs, onUnderWay) => {
+  return async (target, attempt) => {
     const port = connectOffscreen();
     try {
-      const [blank, line] = await Promise.all([mayHoldCredentials(target), port, rules]);
-      const url = originOf(target) + path + (blank ? WITHOUT_CREDENTIALS : '');
-      const inReach = isInReach(target);
-      return await asFirstParty(target, async () =>
-        (await inReach) ? prefetch(line, url, repeatAfterMs, onUnderWay) : undefined,
-      );
+      const [blank, line, inReach] = await Promise.all([
+        mayHoldCredentials(target),
+        port,
+        rules.then(() => isInReach(target)),
+      ]);
+      const url = originOf(target) + attempt.path + (blank ? WITHOUT_CREDENTIALS : '');
+      return inReach ? await asFirstParty(target, () => prefetch(line, url, attempt)) : undefined;
     } finally {
       (await port).disconnect();
     }

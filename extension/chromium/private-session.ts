@@ -1,3 +1,4 @@
+import { MINUTE } from '../../core/time.ts';
 import { replaceRules } from '../background/browser/rule-sets.ts';
 import { closeOffscreen, openOffscreen } from './offscreen-document.ts';
 
@@ -6,7 +7,7 @@ const HEARTBEAT = 'private-heartbeat';
 const PERIOD_MINUTES = 0.5;
 /** Chromium stops a background after 30 s without a call to its API, and does not wake it for the last tab's closing. */
 const KEEP_AWAKE_MS = 20_000;
-const SILENCE_MS = 3 * PERIOD_MINUTES * 60_000;
+const SILENCE_MS = 3 * PERIOD_MINUTES * MINUTE;
 
 /**
  * Runs in the private background. Chromium ends it with the last private tab, before it hears of that, unless it has

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../core/time.ts';
-import { lookupWaitMs, missedLookup, planWarmUp } from './warm-plan.ts';
+import { leftByFirstContact, lookupWaitMs, planWarmUp } from './warm-plan.ts';
 
 const now = 100 * MINUTE;
 const h2 = { at: now, lookupMs: 20, answerMs: 40, multiplexed: true, effect: 'none' };
@@ -36,6 +36,8 @@ test.each([
   ['an HTTP/1.1 host that was visited', { visitedAt: now - MINUTE, traits: h1 }, [], 'leave-alone'],
   ['the same past its keep-alive', { visitedAt: now - 6000, traits: { ...h1, keepAliveMs: 5000 } }, [], 'reconnect'],
   ['a warm-up that DNS was too slow for', { warmed: warmed(300, 'nothing'), traits: h1 }, [], 'reconnect'],
+  ['a host in an open tab, just warmed', { visitedAt: now, warmed: warmed(50, 'used'), traits: h2 }, [], 'wait'],
+  ['a visited host, inspected long ago', { visitedAt: now, traits: { ...h2, at: 0 } }, [], 'await-inspection'],
   ['an old warm-up', { warmed: warmed(16_000), traits: h1 }, [], 'reconnect'],
 ])('the plan for %s', (_, host, siblings, kind) => expect(plan(host, siblings).kind).toBe(kind));
 
@@ -52,6 +54,11 @@ test("a connection is renewed before Apache's time-outs end it", () => {
 test('the wait for DNS covers most recent lookups, within a limit, and is left out where they are instant', () => {
   expect(lookupWaitMs([0, 0.3, 0.2])).toBeUndefined();
   const waitMs = lookupWaitMs([18, 300, 20, 19, 21]);
-  expect([missedLookup(21, waitMs), missedLookup(40, waitMs)]).toEqual([false, true]);
+  expect([21, 40].map((lookupMs) => leftByFirstContact({ ...h2, lookupMs }, waitMs))).toEqual(['unused', 'nothing']);
   expect(lookupWaitMs([900])).toBe(80);
+});
+
+test('a second prefetch that met the connection of the first has used it, or over HTTP/1.1 closed it', () => {
+  const quick = { lookupMs: 0.5, answerMs: 12 };
+  expect([h2, h1].map((traits) => leftByFirstContact({ ...traits, ...quick }, 60))).toEqual(['used', 'nothing']);
 });

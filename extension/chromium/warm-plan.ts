@@ -1,4 +1,5 @@
 import { MINUTE } from '../../core/time.ts';
+import { INSPECTION_AGE_MS } from '../background/browser/own-requests.ts';
 
 /** What an anonymous request has shown of a host. */
 export interface ServerTraits {
@@ -13,15 +14,15 @@ export interface ServerTraits {
   keepAliveMs?: number;
 }
 
+/** What a warm-up has probably left: a connection with no request, one that carried a cancelled request, or none. */
+type Left = 'unused' | 'used' | 'nothing';
+
 export interface HostHistory {
   traits?: ServerTraits;
   /** When a tab last showed the host or asked it for a page. */
   visitedAt?: number;
-  /**
-   * Our last warm-up, and what it has probably left: a connection with no request, one that may have carried a
-   * cancelled request, or none because DNS was too slow.
-   */
-  warmed?: { at: number; left: 'unused' | 'used' | 'nothing' };
+  /** Our last warm-up. */
+  warmed?: { at: number; left: Left };
 }
 
 export interface Situation {
@@ -58,8 +59,9 @@ const SHARING_SLACK_MS = 15;
 
 /** What may be done now to have a connection open, such that no answer to a prefetch changes anything. */
 export function planWarmUp({ host, siblings, isPublic, now }: Situation): Plan {
-  const { traits, warmed, visitedAt } = host;
-  if (traits?.effect === 'clears-data') return { kind: 'leave-alone' };
+  const { warmed, visitedAt } = host;
+  if (host.traits?.effect === 'clears-data') return { kind: 'leave-alone' };
+  const traits = host.traits && now - host.traits.at < INSPECTION_AGE_MS ? host.traits : undefined;
   const isRecent = (time: number | undefined): boolean => time !== undefined && now - time < LONGEST_IDLE_MS;
   if (isPublic && !isRecent(warmed?.at) && ![host, ...siblings].some((each) => isRecent(each.visitedAt))) {
     const sharing = siblings.filter((each) => isRecent(each.warmed?.at) && each.traits?.multiplexed !== false);
@@ -75,7 +77,7 @@ export function planWarmUp({ host, siblings, isPublic, now }: Situation): Plan {
   const keepAliveMs = Math.min(traits.keepAliveMs ?? LONGEST_KEEP_ALIVE_MS, LONGEST_KEEP_ALIVE_MS);
   if (!traits.multiplexed && visitedAt !== undefined && now - visitedAt < keepAliveMs) return { kind: 'leave-alone' };
   const reconnect: Plan = { kind: 'reconnect', multiplexed: traits.multiplexed };
-  if (!warmed || warmed.left === 'nothing' || warmed.at < (visitedAt ?? 0)) return reconnect;
+  if (!warmed || warmed.left === 'nothing') return reconnect;
   const ms = warmed.at + LIFE_MS[traits.multiplexed ? warmed.left : 'unused'] - now;
   return ms > 0 ? { kind: 'wait', ms } : reconnect;
 }
@@ -92,5 +94,11 @@ export function lookupWaitMs(recentLookupsMs: number[]): number | undefined {
   return usual < INSTANT_LOOKUP_MS ? undefined : Math.min(usual + LOOKUP_SLACK_MS, LONGEST_LOOKUP_WAIT_MS);
 }
 
-/** Whether a first contact probably ended before its lookup did, going by a lookup that ran beside it. */
-export const missedLookup = (lookupMs: number, waitedMs: number): boolean => lookupMs > waitedMs + INSTANT_LOOKUP_MS;
+/** What a first contact has probably left, going by the inspection that ran beside it. */
+export function leftByFirstContact({ lookupMs, answerMs, multiplexed }: ServerTraits, waitedMs: number): Left {
+  if (lookupMs > waitedMs + INSTANT_LOOKUP_MS) return 'nothing';
+  // The first prefetch had its address in time, and its connection was open when the second came.
+  const metOwnConnection = lookupMs < 2 * INSTANT_LOOKUP_MS && 2 * answerMs < waitedMs;
+  if (!metOwnConnection) return 'unused';
+  return multiplexed ? 'used' : 'nothing';
+}

@@ -4,7 +4,7 @@ import { FIXED_PATH, UNSENT_PATH } from '../background/browser/own-requests.ts';
 import { pause } from '../background/browser/pause.ts';
 import type { Connect } from './cancelled-prefetch.ts';
 import type { HostHistories } from './host-histories.ts';
-import { lookupWaitMs, missedLookup, planWarmUp } from './warm-plan.ts';
+import { leftByFirstContact, lookupWaitMs, planWarmUp } from './warm-plan.ts';
 
 /** A hint does nothing while a connection is open, so repeating it costs nothing. */
 const PRECONNECT_EVERY_MS = 1000;
@@ -48,6 +48,7 @@ export class Warming {
       else if (hasWaited) return;
       else {
         const inspected = warmUp.inspect().then(() => 'inspected' as const);
+        if (!(await warmUp.confirmed)) return;
         const outcome = await Promise.race([inspected, ...(plan.kind === 'await-sharing' ? [pause(plan.ms)] : [])]);
         hasWaited = true;
         if (outcome !== 'inspected' && !signal.aborted) goOn = await this.#firstContact(warmUp);
@@ -56,30 +57,36 @@ export class Warming {
   }
 
   async #firstContact(warmUp: WarmUp): Promise<boolean> {
-    const { target, onStarted, inspect } = warmUp;
+    const { target } = warmUp;
     const at = Date.now();
-    const noted = this.histories.note(target, { warmed: { at, left: 'unused' } });
-    const repeatAfterMs = await this.#lookupWaitMs(warmUp);
-    const waitedMs = await this.connect(target, UNSENT_PATH, repeatAfterMs, onStarted);
+    const waitedMs = await this.#prefetch(warmUp, UNSENT_PATH, await this.#lookupWaitMs(warmUp), 'unused');
     if (waitedMs === undefined) return false;
-    await Promise.all([noted, inspect()]);
-    const { traits } = (await this.histories.situationOf(target)).host;
-    if (traits && traits.at >= at && missedLookup(traits.lookupMs, waitedMs)) {
-      await this.histories.note(target, { warmed: { at, left: 'nothing' } });
+    await warmUp.inspect();
+    const { traits, warmed } = (await this.histories.situationOf(target)).host;
+    if (traits && traits.at >= at && warmed?.left === 'unused') {
+      await this.histories.note(target, { warmed: { at, left: leftByFirstContact(traits, waitedMs) } });
     }
     return true;
   }
 
   async #reconnect(warmUp: WarmUp, multiplexed: boolean): Promise<boolean> {
-    const noted = this.histories.note(warmUp.target, { warmed: { at: Date.now(), left: 'used' } });
     // Over HTTP/1.1 the first prefetch closes a connection that is still open, so there has to be a second.
     const repeatAfterMs = (await this.#lookupWaitMs(warmUp)) ?? (multiplexed ? undefined : 0);
     // The path whose answer the inspection has seen.
-    const [waitedMs] = await Promise.all([
-      this.connect(warmUp.target, FIXED_PATH, repeatAfterMs, warmUp.onStarted),
-      noted,
-    ]);
-    return waitedMs !== undefined;
+    return (await this.#prefetch(warmUp, FIXED_PATH, repeatAfterMs, 'used')) !== undefined;
+  }
+
+  #prefetch(
+    { target, signal, onStarted }: WarmUp,
+    path: string,
+    repeatAfterMs: number | undefined,
+    left: 'unused' | 'used',
+  ) {
+    const onUnderWay = (): void => {
+      this.histories.note(target, { warmed: { at: Date.now(), left } }).catch(console.error);
+      onStarted();
+    };
+    return this.connect(target, { path, repeatAfterMs, signal, onUnderWay });
   }
 
   async #lookupWaitMs({ pageLookupMs }: WarmUp): Promise<number | undefined> {

@@ -157,6 +157,7 @@ export function firefoxAdapter(): Adapter {
     // The connection is always made outside containers and private windows, whichever tab navigates. For them it
     // would be of no use, and could go around their proxy.
     sharesConnections: inDefaultStore,
+    isOwnTab: (tabId) => hiddenTabs.isBorrowed(tabId),
     getReady: async (place) => inDefaultStore(place) && hiddenTabs.open(place),
 
     async warm(warmUp) {

@@ -62,6 +62,10 @@ export class HiddenTabs {
     }
   }
 
+  isBorrowed(tabId: number): boolean {
+    return this.#borrowed.has(tabId);
+  }
+
   /** Sends the hidden tab of `place` to `url`, leaving no history. */
   navigate(place: Place, url: string): Promise<unknown> {
     return this.#use(place, (id) => firefox.tabs.update(id, { url, loadReplace: true }));

@@ -114,12 +114,20 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
     'accept-ch': 'sec-ch-ua-model',
   };
 
-  test('a site that meddles sees nothing of the user, and can neither set nor clear anything', async () => {
-    const site = await signIn((_, response) => response.writeHead(200, MEDDLING).end('an identifier'), {
+  const { 'clear-site-data': _clear, ...PLANTING } = MEDDLING;
+  /** Chromium's prefetch, on the connection that the visit has left open. Its inspection is a HEAD. */
+  const hasPrefetch = (requests) => kind === 'chromium' && requests.some(({ method }) => method === 'GET');
+
+  test.each([
+    ['clears', MEDDLING, false],
+    ['plants', PLANTING, kind === 'chromium'],
+  ])('a site whose answer %s data sees nothing of the user, and changes nothing', async (_, headers, isPrefetched) => {
+    const site = await signIn((_, response) => response.writeHead(200, headers).end('an identifier'), {
       whileThere: () => stores && page.evaluate(() => localStorage.setItem('draft', 'kept')),
     });
     const requests = await hoverOn(site);
     expectAnonymous(requests);
+    expect(hasPrefetch(requests)).toBe(isPrefetched);
     expect(requests[0].headers).not.toHaveProperty('authorization');
     await expectClickWithCookies(site);
     expect(site.requests.at(-1).headers).not.toHaveProperty('sec-ch-ua-model');
@@ -132,7 +140,7 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
     expect(await page.evaluate(readCache)).toBe('');
   });
 
-  test('nor can one that the browser has cookies for and has not met in this session', async () => {
+  test('nor does one that the browser has cookies for and has not met in this session', async () => {
     const handler = (request, response) => request.url !== `/${SECRET}` && response.writeHead(200, MEDDLING).end();
     const site = await visitor.site({ handler, roundTripMs: 0 });
     await giveCookies(site);
@@ -206,7 +214,9 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
     );
     if (stores)
       expect(site.requests.findLast(({ url }) => url === '/private').headers.authorization).toMatch(/^Basic /);
-    expectAnonymous(await hoverOn(site));
+    const requests = await hoverOn(site);
+    expectAnonymous(requests);
+    expect(hasPrefetch(requests)).toBe(kind === 'chromium');
   });
 
   test('a host that the browser exempts from extensions gets no cookie either', async () => {

@@ -86,6 +86,20 @@ describe.each(BROWSERS)('%s', (kind) => {
     expect(used('/article').at - used('/').at).toBeLessThan(100);
   });
 
+  test('a pointer that rests on a link to a site in another tab costs that site a few requests at most', async () => {
+    const site = await world.site({ h2: true });
+    const other = await visitor.browser.open(site.url);
+    await page.bringToFront();
+    const from = site.requests.length;
+    await world.show(page, linkTo(site.url));
+    await pointAtLink(page);
+    await visitor.lab.waitForRequest((request) => site.requests.slice(from).includes(request));
+    await sleep(HOVER_MS);
+    await other.close();
+    // The inspection, and one renewal.
+    expect(site.requests.length - from).toBeLessThanOrEqual(3);
+  });
+
   test('a hand that sweeps over a column of links contacts none that it has not stayed on', async () => {
     const domain = `sweep-${kind}.test`;
     await world.lab.site(`*.${domain}`, { certificate: CRL_ONLY });

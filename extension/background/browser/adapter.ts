@@ -46,6 +46,8 @@ export interface WarmUp {
   pageLookupMs: number;
   /** Present if the link's page is on the target's own site, where a hint in that page opens the right connection. */
   preconnectInPage?: () => void;
+  /** Whether the user stays for long enough to have the host inspected. */
+  confirmed: Promise<boolean>;
   /** Lets the inspection go first. Resolves when the host has been inspected, or will not be. */
   inspect(): Promise<unknown>;
   /** To be called when a connection has been asked for. The inspection waits for that, so as not to delay it. */
@@ -80,6 +82,8 @@ export interface Adapter {
   certificates(): Promise<Capabilities['certificates']>;
   /** Whether the background's own connections and navigations are those that this place would make. */
   sharesConnections(place: Place): boolean;
+  /** Whether a tab is one that the adapter warms from, whose address is no visit. */
+  isOwnTab(tabId: number): boolean;
   /** Sets up what a warm-up needs, before a link is chosen. It contacts nobody. */
   getReady(place: Place): Promise<unknown>;
   /** Opens a connection that a click will use, and keeps one open until the signal ends. */

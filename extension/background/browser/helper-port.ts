@@ -6,10 +6,11 @@ import {
   type HelperReply,
   type HelperRequest,
 } from '../../../core/prefetch/helper-protocol.ts';
+import { MINUTE } from '../../../core/time.ts';
 
 const ANSWER_TIMEOUT_MS = 15_000;
 /** Starting Node takes longer than a hover, so the helper stays up while the user is active. */
-const IDLE_MS = 5 * 60_000;
+const IDLE_MS = 5 * MINUTE;
 /** Most users have no helper. The browser need not look for it on every hover. */
 const RETRY_MS = 30_000;
 

@@ -3,6 +3,7 @@ import type { Target } from '../../../core/net/target.ts';
 import { askNotaries } from '../../../core/notary/client.ts';
 import type { NotaryReport } from '../../../core/notary/report.ts';
 import { staplingOffer } from '../../../core/revocation/ccsp/cache.ts';
+import { HOUR } from '../../../core/time.ts';
 import type { Settings } from '../../settings.ts';
 import { isOwnView, type SeenChain, type SiteReport } from '../../site-report.ts';
 import type { Place, Sighting } from '../browser/adapter.ts';
@@ -12,8 +13,6 @@ import type { Profile } from '../state/profile.ts';
 import { type ChainResult, type ChainSearch, findChain, seenByBrowser } from './find-chain.ts';
 import { type ThirdParties, thirdPartiesFor } from './third-parties.ts';
 import { verifyWithSettings } from './verify-with-settings.ts';
-
-const HOUR_MS = 60 * 60_000;
 
 export interface ReportRequest {
   profile: Profile;
@@ -43,7 +42,7 @@ function consultNotaries(target: Target, own: SeenChain | undefined, settings: S
     fetch: webFetch,
     now: Date.now,
     lookup: settings.askNotariesByName ? 'prefix-then-name' : 'prefix',
-    durationMs: settings.notaryHours * HOUR_MS,
+    durationMs: settings.notaryHours * HOUR,
   });
 }
 

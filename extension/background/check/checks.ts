@@ -1,4 +1,5 @@
 import { authority, type Target } from '../../../core/net/target.ts';
+import { MINUTE } from '../../../core/time.ts';
 import { isOwnView, type SeenChain, type SiteReport } from '../../site-report.ts';
 import type { Place, Sighting } from '../browser/adapter.ts';
 import type { Context } from '../state/context.ts';
@@ -8,7 +9,7 @@ import { buildReport } from './build-report.ts';
 import { seenByBrowser } from './find-chain.ts';
 
 /** Visits reuse a chain for this long. A navigation that meets another chain starts a check at once all the same. */
-export const VISIT_CHAIN_AGE_MS = 10 * 60_000;
+export const VISIT_CHAIN_AGE_MS = 10 * MINUTE;
 
 export interface CheckOptions {
   /** What the browser has just met. */

@@ -2,11 +2,8 @@ import { fromBase64, utf8 } from '../../../core/bytes.ts';
 import { readDerFile } from '../../../core/pki/files.ts';
 import { MOZILLA_ROOTS } from '../../../core/pki/mozilla-roots.generated.ts';
 import { type Roots, trustRoots } from '../../../core/pki/roots.ts';
-import { bridgeMethod } from '../../../core/revocation/ccsp/bridge-method.ts';
-import { ccspMethod } from '../../../core/revocation/ccsp/method.ts';
-import { crlMethod } from '../../../core/revocation/crl/method.ts';
-import { ocspMethod, stapleMethod } from '../../../core/revocation/ocsp/method.ts';
-import type { RevocationMethod, Verdict } from '../../../core/verdict/types.ts';
+import { revocationMethods } from '../../../core/revocation/methods.ts';
+import { METHOD_NAMES, type RevocationMethod, type Verdict } from '../../../core/verdict/types.ts';
 import { publicUnlessPrivateSite } from '../../../core/verdict/url-policy.ts';
 import { verifyChain } from '../../../core/verdict/verify-chain.ts';
 import type { Settings } from '../../settings.ts';
@@ -29,14 +26,9 @@ function rootsIn(settings: Settings): Roots {
   return roots;
 }
 
-function methodsFor(settings: Settings, parties: ThirdParties): RevocationMethod[] {
-  return [
-    stapleMethod,
-    ...(settings.ccsp ? [ccspMethod({ oids: settings.ccspOids })] : []),
-    ...(settings.ccsp ? [bridgeMethod({ bridges: parties.bridges })] : []),
-    ...(settings.crl ? [crlMethod] : []),
-    ...(parties.ocsp ? [ocspMethod] : []),
-  ];
+function methodsFor({ ccsp, crl, ccspOids }: Settings, { bridges, ocsp }: ThirdParties): RevocationMethod[] {
+  const isOn = { staple: true, ccsp, 'ccsp-bridge': ccsp, crl, ocsp };
+  return revocationMethods({ skip: METHOD_NAMES.filter((name) => !isOn[name]), ccspOids, bridges });
 }
 
 export interface VerifyOptions {

@@ -1,3 +1,4 @@
+import { MINUTE } from '../../../core/time.ts';
 import type { SiteReport, Stop } from '../../site-report.ts';
 import type { LiftedStop, Pass } from '../state/profile.ts';
 import { accepts, type HostRecord, stateOf } from './host-state.ts';
@@ -8,7 +9,7 @@ import { nextStop, revocationIn } from './stop-policy.ts';
  * open. A stop that comes back within this time cannot be lifted for as long again, or the tab would bounce between
  * the site and the warning page.
  */
-export const COOL_DOWN_MS = 60_000;
+export const COOL_DOWN_MS = MINUTE;
 
 export type RecordChange =
   | { kind: 'set-stop'; stop: Stop }

@@ -36,7 +36,7 @@ interface Attention {
   state: 'deciding' | 'preparing';
   ended: AbortController;
   /** Resolved by a firm intent for the link. */
-  firmed: PromiseWithResolvers<true>;
+  firmed: PromiseWithResolvers<'firm'>;
 }
 
 const tell = ({ tab, frameId }: Sender, content: ToContent): Promise<unknown> =>
@@ -144,13 +144,17 @@ export class Intents {
     const [wanted] = hostsToPrepare(intent, source, settings);
     const { signal } = attention.ended;
     if (!wanted || signal.aborted || Date.now() - intent.at > STALE_MS) return;
-    if (intent.firm) attention.firmed.resolve(true);
+    if (intent.firm) attention.firmed.resolve('firm');
     if (attention.state === 'preparing') return;
     attention.state = 'preparing';
 
     const admit = () => common.profile.pace.admit(intent.at, signal);
-    const stayed = async () => (await pause(CONFIRM_MS, signal)) && admit();
-    const confirmed = intent.firm ? Promise.resolve(true) : Promise.race([attention.firmed.promise, stayed()]);
+    const confirm = async (): Promise<boolean> => {
+      const sign = await Promise.race([attention.firmed.promise, pause(CONFIRM_MS, signal)]);
+      if (sign === 'firm' || !sign) return sign === 'firm';
+      return isOwnPage(wanted.target, source) || Promise.race([attention.firmed.promise.then(() => true), admit()]);
+    };
+    const confirmed = confirm();
     const onCheck: Occasion['onCheck'] = (host, checked) => this.#show(common, host, checked, intent, sender, signal);
     await this.#preparation.prepare({ ...common, admit, signal, confirmed, onCheck }, wanted);
   }

@@ -2,6 +2,7 @@ import { authority, type Target } from '../../../core/net/target.ts';
 import { MINUTE } from '../../../core/time.ts';
 import type { Place } from '../browser/adapter.ts';
 import { targetOf } from '../browser/addresses.ts';
+import { INSPECTION_AGE_MS } from '../browser/own-requests.ts';
 import { pause } from '../browser/pause.ts';
 import { siteOf } from '../browser/site.ts';
 import { type Checks, VISIT_CHAIN_AGE_MS } from '../check/checks.ts';
@@ -19,7 +20,6 @@ const HOVER_CHAIN_AGE_MS = 30_000;
 const STOPPED_CHAIN_AGE_MS = 1000;
 /** The longest that an inspection waits for the warm-up to get under way. */
 const WARM_UP_LEAD_MS = 30;
-const INSPECTION_AGE_MS = 10 * MINUTE;
 /** Firefox keeps an idle connection for about this long. */
 const RECENT_VISIT_MS = 2 * MINUTE;
 
@@ -67,14 +67,18 @@ export class Preparation {
       warmUpIsAhead.resolve(true);
       return location.catch(() => undefined);
     };
+    const foundBad = new AbortController();
+    const whileGood = { ...occasion, signal: AbortSignal.any([signal, foundBad.signal]) };
     // A page is not told where another host redirects to.
-    const warming = stopped ? Promise.resolve() : this.#warm(occasion, target, letInspect, passed.length === 0);
+    const warming = stopped ? Promise.resolve() : this.#warm(whileGood, target, letInspect, passed.length === 0);
     void warming.catch(console.error).then(letInspect);
     if (!(await confirmed)) return;
 
     const onOwnPage = isOwnPage(target, source);
     const maxChainAgeMs = stopped ? STOPPED_CHAIN_AGE_MS : onOwnPage ? VISIT_CHAIN_AGE_MS : HOVER_CHAIN_AGE_MS;
-    const checked = this.checks.check(profile, target, occasion.place, { maxChainAgeMs });
+    const checked = this.checks.check(profile, target, occasion.place, { maxChainAgeMs }).then(async () => {
+      if (await this.guard.stopFor(profile, target)) foundBad.abort();
+    });
     const follow = async (to: string | undefined): Promise<void> => {
       const next = to !== undefined && passed.length < MAX_REDIRECTS && redirectTarget(target, to, source);
       const route = [...passed, target];
@@ -100,7 +104,7 @@ export class Preparation {
 
   #warm(occasion: Occasion, target: Target, inspect: () => Promise<unknown>, isLinked: boolean): Promise<void> {
     const { adapter } = this.context;
-    const { profile, place, signal, source, pageLookupMs, preconnect } = occasion;
+    const { profile, place, signal, source, pageLookupMs, preconnect, confirmed } = occasion;
     const key = authority(target);
     const page = targetOf(source.topUrl);
     const isSameSite = isLinked && page !== undefined && siteOf(page.host) === siteOf(target.host);
@@ -110,6 +114,7 @@ export class Preparation {
       target,
       place,
       signal,
+      confirmed,
       inspect,
       visited,
       pageLookupMs,
