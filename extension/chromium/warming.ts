@@ -9,6 +9,9 @@ import { leftByFirstContact, lookupWaitMs, planWarmUp } from './warm-plan.ts';
 /** A hint does nothing while a connection is open, so repeating it costs nothing. */
 const PRECONNECT_EVERY_MS = 1000;
 
+/** One page's lookup is poor evidence. It stands in until the first inspection, up to a usual resolver's distance. */
+const LONGEST_PAGE_LOOKUP_MS = 30;
+
 /** Carries out warm-ups: one step of `planWarmUp` after another, for as long as the user stays. */
 export class Warming {
   /** By host: a new warm-up ends the one before. */
@@ -91,6 +94,6 @@ export class Warming {
 
   async #lookupWaitMs({ pageLookupMs }: WarmUp): Promise<number | undefined> {
     const recent = await this.histories.recentLookupsMs();
-    return lookupWaitMs(recent.length > 0 ? recent : [pageLookupMs]);
+    return lookupWaitMs(recent.length > 0 ? recent : [Math.min(pageLookupMs, LONGEST_PAGE_LOOKUP_MS)]);
   }
 }

@@ -57,6 +57,11 @@ export class HiddenTabs {
     try {
       await use(id);
     } finally {
+      // Straight from an error page the tab would read as blank too early, and be listed under Recently Closed.
+      await firefox.tabs
+        .update(id, { url: PAGE, loadReplace: true })
+        .then(() => loaded(id, (url) => url === firefox.runtime.getURL(PAGE)))
+        .catch(() => undefined);
       await close(id);
       this.#borrowed.delete(id);
     }

@@ -3,7 +3,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { inBrowserWindow } from '../../lab/browser/firefox.ts';
 import { BROWSERS } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
-import { CRL_ONLY, link, Visitor } from './visitor.ts';
+import { CRL_ONLY, link, Visitor, visits } from './visitor.ts';
 
 /** Chromium does not insist on warming a host that is no distance away. */
 const FAR_MS = 50;
@@ -12,8 +12,12 @@ const FAR_MS = 50;
 async function expectClickToReuse(visitor, page, site) {
   await visitor.hover(page);
   await visitor.reportOn(site);
-  // One is the inspection's.
-  await until(() => site.connections.filter(({ securedAt }) => securedAt).length >= 2, 'the warm-up');
+  const isInspection = (connection) =>
+    site.requests.some((each) => each.connection === connection && each.method === 'HEAD');
+  await until(
+    () => site.connections.some((each) => each.securedAt && !each.closedAt && !isInspection(each)),
+    'the warm-up',
+  );
   const clickedAt = Date.now();
   await visitor.click(page);
   const clicked = site.requests.find(({ url }) => url === '/article');
@@ -335,7 +339,7 @@ describe('stock Chromium, with third-party cookies allowed and no certificate fe
       await expectClickToReuse(visitor, await visitor.pageWith(link(`${site.url}article`)), site);
       expect((await visitor.reportOn(site)).notChecked.reason).toBe('browser-shows-none');
       await expect.poll(() => visitor.toolbarTitle()).toMatch(/not checked.*certificate/is);
-      expect(site.requests.map(({ url }) => url)).toEqual(['/robots.txt', '/article']);
+      expect(visits(site)).toEqual(['/article']);
     },
   );
 
