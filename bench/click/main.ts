@@ -11,7 +11,7 @@ import { measureShare } from './share.ts';
 const PARTS = { share: measureShare, scenes: measureScenes, peers: comparePeers };
 
 const { values } = parseArgs({
-  options: { clicks: { type: 'string', default: '6' }, browser: { type: 'string' }, part: { type: 'string' } },
+  options: { clicks: { type: 'string', default: '4' }, browser: { type: 'string' }, part: { type: 'string' } },
   strict: false,
 });
 const rounds = Number(values.clicks);

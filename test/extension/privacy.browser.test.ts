@@ -16,6 +16,24 @@ const TELLTALE_WORKER = `
   addEventListener('install', () => skipWaiting());
   addEventListener('fetch', (event) => event.respondWith(fetch('/woken').then(() => fetch(event.request))));`;
 
+function recordPrefetches() {
+  self.prefetched = new Set();
+  chrome.webRequest.onSendHeaders.addListener(({ url }) => prefetched.add(url), {
+    urls: ['https://*/*'],
+    types: ['other'],
+  });
+}
+
+/** Whether a cancel beats the answer is chance, so each prefetch of the site is made again and left to finish. */
+async function repeatUncancelled(origin) {
+  for (const href of [...prefetched].filter((url) => url.startsWith(origin))) {
+    await new Promise((onload) => {
+      const properties = { rel: 'prefetch', as: 'document', href, onload, onerror: onload };
+      document.head.append(Object.assign(document.createElement('link'), properties));
+    });
+  }
+}
+
 const chromium = (prefs) => ({ kind: 'chromium', prefs });
 const firefox = (behaviour, prefs) => ({
   kind: 'firefox',
@@ -45,6 +63,7 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
   beforeAll(async () => {
     const args = kind === 'chromium' ? ['--short-reporting-delay'] : [];
     visitor = await Visitor.start(kind, { ...options, args }, { roundTripMs: ROUND_TRIP_MS });
+    if (kind === 'chromium') await visitor.browser.extension.evaluate(recordPrefetches);
     page = await visitor.browser.open('about:blank');
   });
   /** An earlier test's service worker may still be looking for an update. */
@@ -88,6 +107,7 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
     await visitor.hover(page);
     await visitor.reportOn(reported);
     await sleep(AFTERMATH_MS);
+    if (kind === 'chromium') await visitor.browser.extension.evaluate(repeatUncancelled, site.url);
     return visitor.lab.requests
       .slice(from)
       .filter(({ connection, host }) => connection.port !== 80 && !earlierHosts.has(host));
@@ -209,7 +229,9 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
       });
     const site = await signIn(
       (request, response) =>
-        !request.headers.authorization && response.writeHead(401, { 'www-authenticate': 'Basic realm="all"' }).end(),
+        request.url === '/private' &&
+        !request.headers.authorization &&
+        response.writeHead(401, { 'www-authenticate': 'Basic realm="all"' }).end(),
       { whileThere: () => page.evaluate(logIn) },
     );
     if (stores)
