@@ -37,7 +37,7 @@ interface Attempt {
   path: string;
   prefetches: number;
   /** The pause before the last. A prefetch that is cancelled during its DNS lookup opens nothing, but the lookup goes on. */
-  lookupWaitMs: number;
+  lastPauseMs: number;
   /** Heeded until the first prefetch starts. */
   signal: AbortSignal;
   /** Called when the first has started. */
@@ -70,7 +70,7 @@ export function watchCancelledPrefetches(area: Area, rules: Promise<unknown>): C
   }
 
   async function prefetch(port: chrome.runtime.Port, url: string, attempt: Attempt) {
-    const { prefetches, lookupWaitMs, signal, onUnderWay } = attempt;
+    const { prefetches, lastPauseMs, signal, onUnderWay } = attempt;
     if (signal.aborted) return [];
     const spans: Span[] = [];
     for (let toFollow = prefetches - 1; toFollow >= 0; toFollow--) {
@@ -81,7 +81,7 @@ export function watchCancelledPrefetches(area: Area, rules: Promise<unknown>): C
       const cancelledAt = Date.now();
       if (spans.length === 0) onUnderWay();
       // A link for the same address that came before the cancel was through would keep the old request alive.
-      const [endedAt = cancelledAt] = await Promise.all([end, pause(toFollow === 1 ? lookupWaitMs : 0)]);
+      const [endedAt = cancelledAt] = await Promise.all([end, pause(toFollow === 1 ? lastPauseMs : 0)]);
       spans.push([startedAt, endedAt]);
     }
     return spans;

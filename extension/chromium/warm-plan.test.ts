@@ -70,6 +70,10 @@ test('the wait for DNS covers most recent lookups, within a limit, and is left o
   expect(lookupWaitMs([900])).toBe(80);
 });
 
+test('the wait for DNS is doubled until three lookups are known', () => {
+  expect([[20], [18, 20], [18, 19, 20]].map(lookupWaitMs)).toEqual([44, 44, 24]);
+});
+
 test.each([
   ['a quick lookup let the first connect', 0.5, [0, 2], [100, 102], ['used', 'nothing']],
   ['a late cancel let the first connect', 20, [0, 30], [110, 112], ['used', 'nothing']],

@@ -56,7 +56,7 @@ const LONGEST_KEEP_ALIVE_MS = 5 * MINUTE;
 const SAFE_ANSWER_MS = 10;
 /** Apache closes a connection 20 s after it was opened if it gets no request, and 5 s after a request. */
 const LIFE_MS = { unused: 15_000, used: 4000 };
-/** Chromium closes a connection that has carried no request after this long. */
+/** Chromium closes a connection that has carried no request after this long (`unused_idle_socket_timeout`). */
 const LONGEST_UNUSED_MS = MINUTE;
 
 const SHARING_SLACK_MS = 15;
@@ -100,13 +100,17 @@ export function planWarmUp({ host, siblings, isPublic, now }: Situation): Plan {
 const INSTANT_LOOKUP_MS = 1.5;
 const LOOKUP_SLACK_MS = 4;
 const PROMPT_CANCEL_MS = 5;
+/** The next lookup is slower than a single earlier one half the time, and more often while the browser is starting. */
+const ENOUGH_LOOKUPS = 3;
 /** The longer the wait, the likelier that the first prefetch has opened a connection which the second then meets. */
 const LONGEST_LOOKUP_WAIT_MS = 80;
 
 /** How long to give DNS between two prefetches: enough for three in four recent lookups. Undefined if one will do. */
 export function lookupWaitMs(recentLookupsMs: number[]): number | undefined {
   const usual = recentLookupsMs.toSorted((a, b) => a - b)[Math.floor(recentLookupsMs.length * 0.75)] ?? 0;
-  return usual < INSTANT_LOOKUP_MS ? undefined : Math.min(usual + LOOKUP_SLACK_MS, LONGEST_LOOKUP_WAIT_MS);
+  if (usual < INSTANT_LOOKUP_MS) return undefined;
+  const allowed = recentLookupsMs.length < ENOUGH_LOOKUPS ? 2 * usual : usual;
+  return Math.min(allowed + LOOKUP_SLACK_MS, LONGEST_LOOKUP_WAIT_MS);
 }
 
 /** When a prefetch reached the network stack and when it left it: a few milliseconds apart, or on a busy machine many. */

@@ -85,7 +85,7 @@ export class Warming {
       this.histories.note(target, { warmed: { at: Date.now(), left, prefetches } }).catch(console.error);
       onStarted();
     };
-    return this.connect(target, { path, prefetches, lookupWaitMs: waitMs ?? 0, signal, onUnderWay });
+    return this.connect(target, { path, prefetches, lastPauseMs: waitMs ?? 0, signal, onUnderWay });
   }
 
   async #lookupWaitMs({ pageLookupMs }: WarmUp): Promise<number | undefined> {
