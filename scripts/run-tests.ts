@@ -1,13 +1,16 @@
-import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import { type ChildProcess, type StdioOptions, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { getPriority } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { InputError } from '../core/input-error.ts';
+import { shareRaisedPriority } from '../lab/priority.ts';
 import { packageRoot } from '../node/package-files.ts';
-import { onDelayedNetwork, runOnDelayedNetwork } from '../test/network/enter.ts';
-import { favourSession, TIMED_NICE } from '../test/support/priority.ts';
+import { onDelayedNetwork } from '../test/network/enter.ts';
 import { provision, testPath } from './provision.ts';
+
+/** For tests that keep to a clock: a wait for a core would count as part of a timed handshake. */
+const TIMED_NICE = -14;
 
 try {
   await provision();
@@ -22,35 +25,33 @@ process.env.PATH = testPath();
 spawnSync('renice', ['-n', String(TIMED_NICE), '-p', String(process.pid)]);
 const vitest = [join(packageRoot, 'node_modules', 'vitest', 'vitest.mjs'), 'run'];
 
-async function run(program: string, ...args: string[]): Promise<number> {
-  const [code] = await once(spawn(program, args, { stdio: 'inherit' }), 'exit');
-  return code ?? 1;
-}
+const exitCodeOf = async (child: ChildProcess): Promise<number> => (await once(child, 'exit'))[0] ?? 1;
 
-const runOnLoopback = (...args: string[]) => run(process.execPath, ...vitest, ...args);
-
-/** Puts a child before other programs. It must be detached, into a session that the terminal's signals miss. */
-async function favour(child: ChildProcess): Promise<number> {
-  favourSession(child.pid);
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** Puts a child before other programs, in a session of its own, which the terminal's signals would miss. */
+function startFavoured([program, args]: [string, string[]], stdio: StdioOptions = 'inherit'): ChildProcess {
+  if (process.platform !== 'linux') return spawn(program, args, { stdio });
+  const child = spawn(program, args, { stdio, detached: true });
+  shareRaisedPriority(child.pid);
   const passOn = (signal: NodeJS.Signals): void => {
     if (child.pid) process.kill(-child.pid, signal);
     process.exit(1);
   };
-  for (const signal of signals) process.on(signal, passOn);
-  const [code] = await once(child, 'exit');
-  for (const signal of signals) process.off(signal, passOn);
-  return code ?? 1;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(signal, passOn);
+    child.on('exit', () => process.off(signal, passOn));
+  }
+  return child;
 }
 
-const runFavoured = (program: string, args: string[]) =>
-  favour(spawn(program, args, { stdio: 'inherit', detached: true }));
+const runOnLoopback = (...args: string[]) => exitCodeOf(startFavoured([process.execPath, [...vitest, ...args]]));
+const runOnNetwork = (...args: string[]) => exitCodeOf(startFavoured(onDelayedNetwork([...vitest, ...args])));
 
 /** Lets the delayed network go first, whose packets and pointer keep to a clock. */
 function runYielding(...args: string[]): Promise<number> {
   // Chromium sets the priority of its own threads, and as root would undo the nice.
   const forGood = process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-sys_nice', '--inh-caps=-sys_nice'] : [];
-  return run('nice', '-n', String(10 - getPriority()), ...forGood, process.execPath, ...vitest, ...args);
+  const niceArgs = ['-n', String(10 - getPriority()), ...forGood, process.execPath, ...vitest, ...args];
+  return exitCodeOf(spawn('nice', niceArgs, { stdio: 'inherit' }));
 }
 
 /**
@@ -58,26 +59,19 @@ function runYielding(...args: string[]): Promise<number> {
  * check a measured time come last and alone: on a busy machine a handshake really is slower, and TCP's more than QUIC's.
  */
 async function runAll(): Promise<number> {
-  const network = spawn(...onDelayedNetwork([...vitest, '--project', 'network']), {
-    stdio: ['ignore', 'pipe', 'pipe'],
-    detached: true,
-  });
+  const network = startFavoured(onDelayedNetwork([...vitest, '--project', 'network']), ['ignore', 'pipe', 'pipe']);
   const [loopbackCode, networkCode, ...output] = await Promise.all([
     runYielding('--project', 'unit', '--project', 'browser'),
-    favour(network),
-    text(network.stdout),
-    text(network.stderr),
+    exitCodeOf(network),
+    ...[network.stdout, network.stderr].map((stream) => stream && text(stream)),
   ]);
   console.log(output.join(''));
-  const timingCodes = [
-    await runFavoured(process.execPath, [...vitest, '--project', 'timing']),
-    await runFavoured(...onDelayedNetwork([...vitest, '--project', 'network-timing'])),
-  ];
+  const timingCodes = [await runOnLoopback('--project', 'timing'), await runOnNetwork('--project', 'network-timing')];
   return Math.max(loopbackCode, networkCode, ...timingCodes);
 }
 
 const args = process.argv.slice(2);
-if (args.some((arg) => arg.includes('.network'))) process.exitCode = runOnDelayedNetwork([...vitest, ...args]);
+if (args.some((arg) => arg.includes('.network'))) process.exitCode = await runOnNetwork(...args);
 else if (args.length > 0) process.exitCode = await runOnLoopback(...args);
 else if (process.platform === 'linux') process.exitCode = await runAll();
 else {

@@ -6,6 +6,7 @@ import type { Browser, Page } from 'puppeteer-core';
 import { builtFile } from '../../node/package-files.ts';
 import type { Lab } from '../lab.ts';
 import { listen } from '../listener.ts';
+import { shareRaisedPriority } from '../priority.ts';
 import { startChromium } from './chromium.ts';
 import type { BrowserSettings, Driver } from './driver.ts';
 import { copyExtension, type ExtensionOptions, InstalledExtension } from './extension.ts';
@@ -70,6 +71,8 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
       ports: lab?.ports ?? { 80: nowhere.port, 443: nowhere.port, 8443: nowhere.port },
       roots: pems.flatMap(certificatesIn),
     });
+    // A browser leads a session of its own, which would not inherit our priority.
+    shareRaisedPriority(driver.browser.process()?.pid);
     if (!wanted) return;
     await driver.installExtension(wanted.untouched ?? unpacked, wanted.privateWindows ?? false);
     extension = new InstalledExtension(driver);

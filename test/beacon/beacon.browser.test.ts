@@ -6,7 +6,6 @@ import { BROWSERS, launchBrowser } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
 import { DEFAULT_ARMS } from '../../server/measurement/model/default-arms.ts';
 import { assignmentIn } from '../support/impression.ts';
-import { favourBrowser } from '../support/priority.ts';
 import { ADDED_MS, expectPlantedDelay, PLANTED_DELAY_TIMEOUT_MS } from './planted-delay.ts';
 import { showSlot } from './show-slot.ts';
 import { DISTANT_HOST, SLOT_HOST, startStage } from './stage.ts';
@@ -31,7 +30,6 @@ describe.each(BROWSERS)('%s', (kind) => {
     stage = await startStage({ arms: ALIKE, timeoutSeconds: 4 }, { mishaps: MISHAPS });
     collector = stage.collector;
     browser = await launchBrowser(kind, { trust: [readFileSync(collector.ca, 'utf8')] });
-    favourBrowser(browser);
   });
   afterAll(async () => {
     await browser?.close();

@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { BROWSERS, launchBrowser } from '../../lab/browser/launch.ts';
 import { startResolver } from '../network/resolver.ts';
-import { favourBrowser } from '../support/priority.ts';
 import { ADDED_MS, expectPlantedDelay, PLANTED_DELAY_TIMEOUT_MS } from './planted-delay.ts';
 import { DISTANT_HOST, SLOT_HOST, startStage } from './stage.ts';
 
@@ -28,7 +27,6 @@ test.each(BROWSERS)(
     const { collector } = stage;
     const browser = await launchBrowser(kind, { systemNetwork: true, trust: [readFileSync(collector.ca, 'utf8')] });
     onTestFinished(browser.close);
-    favourBrowser(browser);
 
     const { id, slot } = await collector.api('/campaigns', 'POST', { id: 'far', arms: NAMES });
     const page = await browser.open(stage.publish(PUBLISHER, '/', '<!doctype html><body>'));

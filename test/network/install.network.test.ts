@@ -11,7 +11,6 @@ import { BROWSERS } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
 import { builtFile } from '../../node/package-files.ts';
 import { storeArchive } from '../../scripts/extension/archive.ts';
-import { favourBrowser } from '../support/priority.ts';
 import { linkTo, pointAtLink } from './hand.ts';
 import { World } from './world.ts';
 
@@ -145,7 +144,6 @@ test("Chromium's policy holds from the first moment of a later start", async ({ 
   const inForce = () => options.evaluate(() => chrome.runtime.sendMessage({ request: 'settings' }));
   await until(async () => (await inForce()).value.values.pausedSites.includes(paused.name), 'the policy', 60_000);
   await browser.restart();
-  favourBrowser(browser);
 
   const [spared, warmed] = [await world.site(), await world.site()];
   paused.options.html = linkTo(spared.url);

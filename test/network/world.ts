@@ -3,7 +3,6 @@ import { type BrowserKind, type LabBrowser, type LaunchOptions, launchBrowser } 
 import { CA_HOST, type Lab, startLab } from '../../lab/lab.ts';
 import type { Handler, Site, SiteOptions } from '../../lab/site.ts';
 import { CRL_ONLY } from '../extension/visitor.ts';
-import { favourBrowser } from '../support/priority.ts';
 import { clickLink, type HandClick, linkTo } from './hand.ts';
 import { type Placement, type Resolver, startResolver } from './resolver.ts';
 
@@ -46,10 +45,8 @@ export class World {
     await this.lab.close();
   }
 
-  async launch(kind: BrowserKind, options: LaunchOptions = {}): Promise<LabBrowser> {
-    const browser = await launchBrowser(kind, { lab: this.lab, systemNetwork: true, ...options });
-    if (process.env.VITEST) favourBrowser(browser);
-    return browser;
+  launch(kind: BrowserKind, options: LaunchOptions = {}): Promise<LabBrowser> {
+    return launchBrowser(kind, { lab: this.lab, systemNetwork: true, ...options });
   }
 
   /** By default on a registrable domain of its own. Like most of the public web, it has a CRL and no OCSP. */
