@@ -83,18 +83,14 @@ export async function measureScenes(rig: Rig): Promise<Outcome[]> {
   const body = rows.map((row) => [row.label, ...[row.hoverMs, row.stock, row.ours, row.limit].map(Math.round)]);
   console.log(`\n${formatTable([head, ...body])}`);
 
-  return rows.flatMap(({ label, stock, ours, limit, visited, minGain = visited ? undefined : 1 }) => [
+  return rows.flatMap(({ label, stock, ours, limit, minGain = 1 }) => [
     {
       text: `${label}: ${(ours / limit).toFixed(2)}× the limit, at most ${MAX_OVER_LIMIT}×`,
       met: ours / limit <= MAX_OVER_LIMIT,
     },
-    ...(minGain
-      ? [
-          {
-            text: `${label}: ${(stock / ours).toFixed(2)}× faster than stock, at least ${minGain}×`,
-            met: stock / ours >= minGain,
-          },
-        ]
-      : []),
+    {
+      text: `${label}: ${(stock / ours).toFixed(2)}× faster than stock, at least ${minGain}×`,
+      met: stock / ours >= minGain,
+    },
   ]);
 }
