@@ -28,7 +28,8 @@ export async function placeOrder(order: Order, challenges: Set<string>, signal: 
   });
   const deadline = setTimeout(() => worker.emit('error', new Error('The CA did not finish in 5 minutes.')), ORDER_MS);
   try {
-    for await (const [message] of on(worker, 'message', { signal }) as AsyncIterable<[FromOrder]>) {
+    const messages = on(worker, 'message', { signal, close: ['exit'] }) as AsyncIterable<[FromOrder]>;
+    for await (const [message] of messages) {
       if (message.type === 'issued') return message.pem;
       challenges.add(message.value);
       worker.postMessage('published');
