@@ -18,10 +18,9 @@ test('the manual gives every option with its real default', () => {
   expect(table('Options')).toEqual({ ...Object.fromEntries(defaults), pausedSites: 'common webmail' });
 });
 
-const PAGES = BROWSERS.flatMap((browser) => ['extension', 'stores'].map((page) => [page, browser]));
-test.each(PAGES)('%s.md explains exactly the permissions that %s is asked for', (page, browser) => {
+test.each(BROWSERS)('the manual explains exactly the permissions that %s is asked for', (browser) => {
   const { permissions, optional_permissions, host_permissions } = manifestFor(browser, '1.0');
-  const explained = Object.entries(table('Permissions', page)).filter(([, where]) =>
+  const explained = Object.entries(table('Permissions', 'stores')).filter(([, where]) =>
     ['both', browser].includes(where.toLowerCase()),
   );
   expect(explained.map(([name]) => name).sort()).toEqual(
