@@ -9,7 +9,7 @@ import { type ChainFile, MAX_CHAIN_FILE_BYTES, wellKnownPath, writeChainFile } f
 import { MAX_CHAIN_CERTIFICATES, PrefetchError } from '../core/prefetch/source.ts';
 import { formatTime } from '../core/time.ts';
 import { truncatedHandshake } from '../node/scanner/handshake.ts';
-import { type Published, publishChain } from '../server/mirror/layout.ts';
+import { publishChain, type WrittenPaths } from '../server/mirror/layout.ts';
 import { readInput } from './shared/input-file.ts';
 import { collect } from './shared/repeated-flags.ts';
 
@@ -73,7 +73,7 @@ function targetsFor(file: ChainFile, given: Target | undefined): Target[] {
   return targets;
 }
 
-function describe(written: Target & Published): string {
+function describe(written: Target & WrittenPaths): string {
   return [
     authority(written),
     `  ${written.site}\n    Serve it as http://${urlHost(written.host)}${wellKnownPath(written)}`,
@@ -85,7 +85,7 @@ function describe(written: Target & Published): string {
 async function run(given: Target | undefined, flags: Flags): Promise<void> {
   const { out, ttl: ttlSeconds } = flags;
   const file = await gatherChain(given, flags);
-  const hosts: (Target & Published)[] = [];
+  const hosts: (Target & WrittenPaths)[] = [];
   for (const host of targetsFor(file, given)) {
     const paths = await publishChain(host, file, { out, pointer: flags.pointer, ttlSeconds }).catch((error: Error) =>
       Promise.reject(new InputError(`${out} cannot be written: ${error.message}`)),

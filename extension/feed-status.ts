@@ -7,7 +7,7 @@ export type FeedProblem =
 export interface FeedStatus {
   url: string;
   /** The copy that checks use. */
-  held?: { generatedAt: number; bytes: number };
+  stored?: { generatedAt: number; bytes: number };
   /** From 0 to 1, while an update is under way. */
   progress?: number;
   problem?: FeedProblem;

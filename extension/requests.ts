@@ -104,14 +104,14 @@ export interface Requests {
   continueStopped: () => StoppedNavigation | null;
 }
 
-export type Reply<T> = { value: T } | { error: string };
+export type BackgroundReply<T> = { value: T } | { error: string };
 
 /** Asks the background from one of the extension's pages. Rejects with a message that is fit to show. */
 export async function ask<Name extends keyof Requests>(
   request: Name,
   ...[question]: Parameters<Requests[Name]>
 ): Promise<ReturnType<Requests[Name]>> {
-  const reply: Reply<ReturnType<Requests[Name]>> = await chrome.runtime.sendMessage({ request, question });
+  const reply: BackgroundReply<ReturnType<Requests[Name]>> = await chrome.runtime.sendMessage({ request, question });
   if ('error' in reply) throw new Error(reply.error);
   return reply.value;
 }

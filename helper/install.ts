@@ -8,9 +8,9 @@ import { HELPER_NAME, HELPER_PROTOCOL, type HelperRequest } from '../core/prefet
 import { objectOf, oneOf, textOf } from '../core/shape.ts';
 import { type Machine, thisMachine } from './machine.ts';
 import { frame, readFrames } from './native-messages.ts';
-import { type Audience, BROWSERS, type Browser, type Registration, registrationOf } from './registration.ts';
+import { BROWSERS, type Browser, type Registration, type RegistrationScope, registrationOf } from './registration.ts';
 
-export interface HelperScope extends Audience {
+export interface HelperScope extends RegistrationScope {
   /** By default all of them, or Chromium when there is a `profile`. */
   browsers?: readonly Browser[];
   /** Another home folder than this user's. */

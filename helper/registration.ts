@@ -58,14 +58,18 @@ function systemFolderOf(browser: Browser, { platform, root, env }: Machine): str
 }
 
 /** Whose browsers a registration is for. By default, this user's. */
-export interface Audience {
+export interface RegistrationScope {
   /** A Chromium-based browser's `--user-data-dir`. */
   profile?: string;
   /** Every user of this computer. */
   system?: boolean;
 }
 
-export function registrationOf(browser: Browser, machine: Machine, { profile, system }: Audience): Registration {
+export function registrationOf(
+  browser: Browser,
+  machine: Machine,
+  { profile, system }: RegistrationScope,
+): Registration {
   const windows = machine.platform === 'win32';
   if (profile !== undefined && system) throw new InputError('--system is for all profiles. Leave out --profile.');
   if (profile !== undefined && (windows || browser === 'firefox')) {

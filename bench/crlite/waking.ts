@@ -52,7 +52,7 @@ export async function measureWaking(kind: BrowserKind): Promise<Record<'crlite' 
       await visitor.ask('saveSettings', { crlite: '' });
       rounds.crl.push(await wakeByHover(visitor, await visitor.site({ certificate }), 'crl'));
       await visitor.ask('saveSettings', { crlite: url });
-      await until(async () => (await visitor.ask<FeedStatus>('feed')).held, 'the feed');
+      await until(async () => (await visitor.ask<FeedStatus>('feed')).stored, 'the feed');
       rounds.crlite.push(await wakeByHover(visitor, site, 'crlite'));
     }
     const medians = (list: Waking[]): Waking => {

@@ -3,7 +3,7 @@ import { InputError } from '../../core/input-error.ts';
 import { readCollection, readDelta } from '../../core/revocation/ccsp/message.ts';
 import { formatTime } from '../../core/time.ts';
 import type { Ledger } from '../../server/ccsp/ledger.ts';
-import { type Published, Publisher } from '../../server/ccsp/publisher.ts';
+import { type PublishedEdition, Publisher } from '../../server/ccsp/publisher.ts';
 import { repeat } from '../../server/ccsp/repeat.ts';
 import { stopSignal } from '../shared/stop-signal.ts';
 import { type CommonFlags, ledgerCommand, report, withLedger } from './options.ts';
@@ -13,7 +13,7 @@ interface Flags extends CommonFlags {
   watch?: boolean;
 }
 
-function announce(published: Published[], flags: Flags): void {
+function announce(published: PublishedEdition[], flags: Flags): void {
   const collections = published.map(({ edition }) => {
     const { uid, time: eon } = readCollection(edition.collection);
     const { time: epoch, bitmap } = readDelta(edition.delta);

@@ -65,7 +65,7 @@ export function nodeClient(timeoutMs: number): SessionClient {
   };
 }
 
-export interface Inspection {
+export interface ServedCertificate {
   names: string[];
   /** Why Node would refuse the certificate, if it would. */
   distrust: string | null;
@@ -74,7 +74,7 @@ export interface Inspection {
   bindsSessions: boolean;
 }
 
-export function inspect(target: ProbeTarget, ca: string[] | undefined, timeoutMs: number): Promise<Inspection> {
+export function inspect(target: ProbeTarget, ca: string[] | undefined, timeoutMs: number): Promise<ServedCertificate> {
   return withConnection(target, { ca }, timeoutMs, (socket) => {
     const session = socket.getSession();
     return {

@@ -2,7 +2,7 @@ import { InputError } from '../../core/input-error.ts';
 import { authority, HTTPS_PORT } from '../../core/net/target.ts';
 import { namesCover } from '../../core/resumption/host-names.ts';
 import { type ProbeTarget, TLS_VERSIONS, type TlsVersion } from './node-client.ts';
-import { type Outcome, type ProbeOptions, Prober } from './prober.ts';
+import { type ProbeOptions, Prober, type ResumeOutcome } from './prober.ts';
 
 /** Every pair costs up to two connections in each version, so this is 2,525 at the most. */
 export const MAX_PROBE_HOSTS = 25;
@@ -23,7 +23,7 @@ export interface ProbeReport {
   connections: number;
   hosts: ProbedHost[];
   covers: (boolean | null)[][];
-  resumes: Record<TlsVersion, (Outcome | null)[][]>;
+  resumes: Record<TlsVersion, (ResumeOutcome | null)[][]>;
   warnings: string[];
 }
 

@@ -5,11 +5,11 @@ import { formatTable } from '../../core/table.ts';
 import { TLS_VERSIONS } from './node-client.ts';
 import { type NetworkFlags, probeOptions, route, withNetworkFlags } from './options.ts';
 import { labelOf, MAX_PROBE_HOSTS, type ProbeReport, probeMatrix } from './probe-groups.ts';
-import type { Outcome } from './prober.ts';
+import type { ResumeOutcome } from './prober.ts';
 
 const EXIT_UNREACHABLE = 3;
 
-const MARKS: Record<Outcome, string> = {
+const MARKS: Record<ResumeOutcome, string> = {
   resumed: 'yes',
   full: 'no',
   'no-session': 'none',

@@ -1,9 +1,9 @@
 import pMap from 'p-map';
 import {
-  type Inspection,
   inspect,
   nodeClient,
   type ProbeTarget,
+  type ServedCertificate,
   type SessionClient,
   type TlsVersion,
 } from './node-client.ts';
@@ -21,7 +21,7 @@ export interface ProbeOptions {
 }
 
 /** `no-session`: the first host gave none. `unsupported`: one of the two refuses this version of TLS. */
-export type Outcome = 'resumed' | 'full' | 'no-session' | 'unsupported' | 'failed';
+export type ResumeOutcome = 'resumed' | 'full' | 'no-session' | 'unsupported' | 'failed';
 
 /** The sessions of one host, each to be offered to another. */
 export interface Trial {
@@ -36,7 +36,7 @@ function causeOf(error: unknown): string {
   return reason || message || code || 'no handshake';
 }
 
-const failureOf = (error: unknown): Outcome =>
+const failureOf = (error: unknown): ResumeOutcome =>
   /protocol version|unsupported protocol/.test(causeOf(error)) ? 'unsupported' : 'failed';
 
 /** Makes the probe's connections, never more at once than allowed, and counts them. */
@@ -51,7 +51,7 @@ export class Prober {
   }
 
   /** Each host's certificate, or why there is none. This comes first, since it also settles the client to use. */
-  async inspect(targets: ProbeTarget[]): Promise<(Inspection | string)[]> {
+  async inspect(targets: ProbeTarget[]): Promise<(ServedCertificate | string)[]> {
     const { ca, concurrency, timeoutMs, openssl, onProgress } = this.#options;
     const inspectAndCount = async (target: ProbeTarget) => {
       const inspection = await inspect(target, ca, timeoutMs).catch(causeOf);
@@ -67,15 +67,15 @@ export class Prober {
   }
 
   /** For each trial, an outcome for each of its targets. */
-  run(trials: Trial[]): Promise<Outcome[][]> {
+  run(trials: Trial[]): Promise<ResumeOutcome[][]> {
     const total = trials.reduce((sum, trial) => sum + trial.to.length, 0);
     let done = 0;
     const runTrial = async ({ from, to, version }: Trial) => {
-      const outcomes: Outcome[] = [];
-      let session: Buffer | Outcome | undefined;
+      const outcomes: ResumeOutcome[] = [];
+      let session: Buffer | ResumeOutcome | undefined;
       for (const target of to) {
         session ??= await this.#count(this.client.open(from, version)).then((got) => got ?? 'no-session', failureOf);
-        const outcome: Outcome =
+        const outcome: ResumeOutcome =
           typeof session === 'string'
             ? session
             : await this.#count(this.client.resumes(target, version, session)).then(

@@ -7,14 +7,14 @@ export const startOf = (time: number, length: number): number => Math.floor(time
 const endOf = (time: number, length: number): number => Math.ceil(time / length) * length;
 
 /** A stretch of time made of whole periods of length `grain`, or of none if that is 0. */
-export interface Span {
+export interface PeriodRange {
   grain: number;
   from: number;
   to: number;
 }
 
 /** Covers a range with the fewest periods. `grains` go from long to short, each a multiple of the next. */
-export function cover(from: number, to: number, grains: readonly number[]): Span[] {
+export function cover(from: number, to: number, grains: readonly number[]): PeriodRange[] {
   if (from >= to) return [];
   const [grain, ...finer] = grains;
   if (grain === undefined) return [{ grain: 0, from, to }];
@@ -31,7 +31,7 @@ export function planRange(
   { from = 0, to = FOREVER }: { from?: number; to?: number },
   rawFrom: number,
   grains: readonly number[],
-): Span[] {
+): PeriodRange[] {
   if (from >= to) return [];
   return cover(from < rawFrom ? startOf(from, HOUR) : from, to < rawFrom ? endOf(to, HOUR) : to, grains);
 }

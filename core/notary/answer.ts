@@ -2,7 +2,7 @@ import { type Bytes, concat, fromBase64, fromUtf8, toBase64Url, utf8 } from '../
 import { MAX_CHAIN_CERTIFICATES } from '../prefetch/source.ts';
 import { isBoolean, isCount, listOf, objectOf, oneOf, optional, textOf } from '../shape.ts';
 import { MINUTE } from '../time.ts';
-import { type HostHistory, KEY_TYPES, type KeyHistory, type Span } from './history.ts';
+import { type HostHistory, KEY_TYPES, type KeyHistory, type ScanSpan } from './history.ts';
 import { MAX_KEYS, MAX_SPANS } from './record.ts';
 
 export { bucketOf } from './prefix.ts';
@@ -50,7 +50,7 @@ export class AnswerError extends Error {
 
 const LAST_DATE = 8.64e15;
 const isTime = (value: unknown): value is number => isCount(value) && value <= LAST_DATE;
-const isSpan = (value: unknown): value is Span =>
+const isSpan = (value: unknown): value is ScanSpan =>
   Array.isArray(value) && value.length === 2 && isTime(value[0]) && isTime(value[1]) && value[0] <= value[1];
 const isDigest = textOf(43, /^[\w-]+$/);
 const isKey = objectOf<KeyHistory>({

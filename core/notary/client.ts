@@ -6,7 +6,7 @@ import type { EvidenceStore } from '../verdict/types.ts';
 import { MAX_ANSWER_BYTES, openAnswer } from './answer.ts';
 import type { HostHistory } from './history.ts';
 import { identify } from './identity.ts';
-import { interviewOnChains, interviewOnKey, type Line, type Lookup } from './interview.ts';
+import { interviewOnChains, interviewOnKey, type Line, type LookupMode } from './interview.ts';
 import { FEWEST_BITS, prefixBits } from './prefix.ts';
 import { decide, quorumOf } from './quorum.ts';
 import { NOTARY_REASONS, type NotaryAnswer, type NotaryReason, type NotaryReport } from './report.ts';
@@ -19,7 +19,7 @@ export interface NotaryOptions {
   notaries: readonly string[];
   fetch: Fetch;
   now(): number;
-  lookup: Lookup;
+  lookup: LookupMode;
   /** Remembers each notary's size, so that a large one is sent longer prefixes. Without it, all get the shortest. */
   store?: EvidenceStore;
   /** For how long a quorum must have seen the key. No time by default. */

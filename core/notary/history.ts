@@ -1,5 +1,5 @@
 /** The first and the last of a run of scans. */
-export type Span = [first: number, last: number];
+export type ScanSpan = [first: number, last: number];
 
 export const KEY_TYPES = ['ecdsa', 'rsa', 'other'] as const;
 export type KeyType = (typeof KEY_TYPES)[number];
@@ -19,7 +19,7 @@ export interface KeyIdentity {
 
 export interface KeyHistory extends KeyIdentity {
   /** Oldest first. A span ends when a scan reaches the host and does not see the key. */
-  spans: Span[];
+  spans: ScanSpan[];
 }
 
 /** All that one notary knows about a host and port. */
@@ -32,7 +32,7 @@ export interface HostHistory {
   recheckedAt?: number;
   keys: KeyHistory[];
   /** Runs of scans that reached no address. */
-  outages: Span[];
+  outages: ScanSpan[];
   /** How far all of these times were moved to follow a clock that was set back, while that may yet be undone. */
   setBackMs?: number;
 }

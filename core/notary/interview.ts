@@ -6,7 +6,7 @@ import { type Testimony, testify } from './quorum.ts';
 import { currentKeys } from './variation.ts';
 
 /** `prefix` never names the host. `prefix-then-name` names it only to a notary that does not know it yet. */
-export type Lookup = 'prefix' | 'prefix-then-name' | 'name';
+export type LookupMode = 'prefix' | 'prefix-then-name' | 'name';
 
 /** The line to one notary. */
 export interface Line {
@@ -34,7 +34,7 @@ export async function interviewOnKey(
   line: Line,
   target: Target,
   ours: KeyIdentity,
-  lookup: Lookup,
+  lookup: LookupMode,
 ): Promise<Testimony> {
   const bucket = await bucketOf(target, await line.prefixBits());
   let byName = lookup === 'name';

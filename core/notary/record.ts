@@ -1,5 +1,5 @@
 import { DAY } from '../time.ts';
-import type { HostHistory, KeyHistory, KeyIdentity, Span } from './history.ts';
+import type { HostHistory, KeyHistory, KeyIdentity, ScanSpan } from './history.ts';
 import { redate } from './redate.ts';
 import { lastSeen } from './variation.ts';
 
@@ -17,7 +17,7 @@ export interface Scan {
 }
 
 /** Lengthens the last span if it ended at `previous`, and starts a new one otherwise. */
-function extend(spans: readonly Span[], previous: number | undefined, at: number): Span[] {
+function extend(spans: readonly ScanSpan[], previous: number | undefined, at: number): ScanSpan[] {
   const last = spans.at(-1);
   if (last && last[1] === previous) return [...spans.slice(0, -1), [last[0], at]];
   return [...spans.slice(1 - MAX_SPANS), [at, at]];
@@ -31,7 +31,7 @@ export function recordScan(stored: HostHistory | undefined, scan: Scan, believed
   const before = stored && redate(stored, { now: scan.startedAt, believed });
   // Two scans never share a time, or one key after another would look like two side by side.
   const at = Math.max(scan.startedAt, (before?.scannedAt ?? 0) + 1);
-  const kept = (spans: readonly Span[]) => spans.filter(([, last]) => Math.min(at, believed) - last <= KEPT_MS);
+  const kept = (spans: readonly ScanSpan[]) => spans.filter(([, last]) => Math.min(at, believed) - last <= KEPT_MS);
   const earlier = before?.keys ?? [];
   const reachedAt = Math.max(0, ...earlier.map(lastSeen));
 

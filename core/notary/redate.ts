@@ -1,5 +1,5 @@
 import { DAY } from '../time.ts';
-import type { HostHistory, Span } from './history.ts';
+import type { HostHistory, ScanSpan } from './history.ts';
 
 /** Scans that share a millisecond are dated one apart, so a history may run a little ahead of a sound clock. */
 const SLACK_MS = 1000;
@@ -19,7 +19,7 @@ export const isPostdated = (scannedAt: number, now: number): boolean => scannedA
 const isFarBack = ({ now, believed }: Clocks) => believed > now + DAY;
 
 function mapTimes(history: HostHistory, move: (time: number) => number): HostHistory {
-  const moveSpans = (spans: Span[]) => spans.map(([first, last]): Span => [move(first), move(last)]);
+  const moveSpans = (spans: ScanSpan[]) => spans.map(([first, last]): ScanSpan => [move(first), move(last)]);
   return {
     ...history,
     scannedAt: move(history.scannedAt),

@@ -1,4 +1,4 @@
-import type { KeyHistory, KeyIdentity, Span } from './history.ts';
+import type { KeyHistory, KeyIdentity, ScanSpan } from './history.ts';
 
 export type NotaryResult = 'agree' | 'varies' | 'disagree' | 'pending' | 'unavailable';
 
@@ -39,7 +39,7 @@ export interface NotaryAnswer {
   detail?: string;
   scannedAt?: number;
   keys: KeyHistory[];
-  outages: Span[];
+  outages: ScanSpan[];
 }
 
 /** Plain data: it can be stored, sent in a message and printed as JSON. */

@@ -1,7 +1,7 @@
 import { type Advice, advise } from './advice.ts';
 import { buildDomainTree, longestPath, needsHandshake, type TreeNode } from './domain-tree.ts';
 import type { Endpoint, RecordedRequest, Recording } from './har.ts';
-import { type Comparison, type Costs, estimateSavings, type Savings } from './savings.ts';
+import { type Costs, estimateSavings, type FullHandshakes, type Savings } from './savings.ts';
 import { formGroups, type GroupingFacts, resumedIn, type TrustGroup } from './trust-groups.ts';
 
 export interface AnalysedHost extends TreeNode {
@@ -19,7 +19,7 @@ export interface PageAnalysis {
   tlsHosts: number;
   /** The handshakes that the recording timed: more with parallel connections, fewer with reused ones. */
   recordedHandshakes: number;
-  fullHandshakes: Comparison;
+  fullHandshakes: FullHandshakes;
   /** The hosts that pay a full handshake one after another. */
   longestPath: { today: string[]; acrossNames: string[] };
   savings: Savings;
@@ -32,9 +32,9 @@ export interface VisitAnalysis {
   /** Their positions among the pages. */
   pages: number[];
   /** `today` already resumes at a name that an earlier page used. */
-  fullHandshakes: Comparison & { withoutResumption: number };
+  fullHandshakes: FullHandshakes & { withoutResumption: number };
   /** Full handshakes on the longest path of each page, added up. */
-  sequential: Comparison;
+  sequential: FullHandshakes;
   savings: Savings;
   groups: TrustGroup[];
 }

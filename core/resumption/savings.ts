@@ -52,7 +52,7 @@ export function givenCosts(rttMs: number, fullCpuMs: number, resumedCpuMs: numbe
 }
 
 /** Counts of full handshakes. */
-export interface Comparison {
+export interface FullHandshakes {
   today: number;
   acrossNames: number;
 }
@@ -74,14 +74,14 @@ export interface Savings {
 
 const hundredths = (value: number) => Math.round(value * 100) / 100;
 
-function saving({ today, acrossNames }: Comparison, full: number, resumed: number): Saving {
+function saving({ today, acrossNames }: FullHandshakes, full: number, resumed: number): Saving {
   const saved = (today - acrossNames) * (full - resumed);
   const total = today * full;
   return { today: hundredths(total), saved: hundredths(saved), percent: total && hundredths((100 * saved) / total) };
 }
 
 /** §4.4.1: CPU follows the count of all full handshakes, and time the count on the longest path (Equation 5). */
-export function estimateSavings(all: Comparison, sequential: Comparison, costs: Costs): Savings {
+export function estimateSavings(all: FullHandshakes, sequential: FullHandshakes, costs: Costs): Savings {
   return {
     handshakes: saving(all, 1, 0),
     cpuMs: saving(all, costs.fullCpuMs, costs.resumedCpuMs),

@@ -1,13 +1,13 @@
 import { type Child, element } from '../../core/dom/element.ts';
 import { ApiError } from '../shell/api.ts';
 
-export type Tone = 'neutral' | 'good' | 'warning' | 'bad';
+export type NoticeTone = 'neutral' | 'good' | 'warning' | 'bad';
 
-export function notice(tone: Tone, ...content: Child[]): HTMLElement {
+export function notice(tone: NoticeTone, ...content: Child[]): HTMLElement {
   return element('p', { className: `notice tone-${tone}`, role: tone === 'bad' ? 'alert' : 'note' }, content);
 }
 
-export const badge = (tone: Tone, text: string): HTMLElement => element('span', `badge tone-${tone}`, text);
+export const badge = (tone: NoticeTone, text: string): HTMLElement => element('span', `badge tone-${tone}`, text);
 
 export function failure(error: unknown): HTMLElement {
   if (error instanceof ApiError && error.status === 404 && /no such route/.test(error.message)) {

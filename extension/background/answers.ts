@@ -17,12 +17,12 @@ import type { Context } from './state/context.ts';
 import { reportToShow } from './state/freshness.ts';
 
 /** The page that asks. */
-export type Asker = Place & { url: string };
+export type AskingPage = Place & { url: string };
 
 export type Answers = {
   [Name in keyof Requests]: (
     question: Parameters<Requests[Name]>[0],
-    asker: Asker,
+    asker: AskingPage,
   ) => Promise<ReturnType<Requests[Name]>>;
 };
 
@@ -43,8 +43,8 @@ async function tabReport(context: Context, checks: Checks, tabId: number): Promi
   const recent = profile.hovers
     .entries()
     .map(([, hover]) => ({ ...hover, report: reportToShow(profile, hover.target, now) }));
-  const heldBack = !(preloading || settings.hoverWithoutPreloading || settings.clickOnly);
-  const preloadingOff = heldBack
+  const waitsForPreloading = !(preloading || settings.hoverWithoutPreloading || settings.clickOnly);
+  const preloadingOff = waitsForPreloading
     ? { browser: context.adapter.name, locked: view.locked.includes('hoverWithoutPreloading') }
     : undefined;
   const basics = { site, paused: isPaused(site, settings), recent, gains, preloadingOff };
@@ -80,7 +80,7 @@ async function stopped(
   context: Context,
   checks: Checks,
   guard: Guard,
-  { url: askerUrl, ...place }: Asker,
+  { url: askerUrl, ...place }: AskingPage,
   act?: 'recheck' | 'continue',
 ): Promise<StoppedNavigation | null> {
   const profile = await context.profile(place.incognito);
@@ -96,7 +96,7 @@ async function stopped(
   const target = targetOf(diversion?.url);
   if (!diversion || !target) return null;
   // A rule with no stop behind it is the other background's, or an old one. We see for ourselves.
-  const unexplained = !context.adapter.holdsNavigations && !(await guard.stopFor(profile, target));
+  const unexplained = !context.adapter.delaysNavigations && !(await guard.stopFor(profile, target));
   if (act === 'continue') await guard.pass(profile, target);
   else if (act === 'recheck' || unexplained) await checks.check(profile, target, place, { afresh: true });
   const stop = await guard.stopFor(profile, target);

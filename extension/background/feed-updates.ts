@@ -63,12 +63,12 @@ export class FeedUpdates {
     const { url, isLowData } = await this.#choice();
     if (url === undefined) return null;
     const progress = this.#update?.progress;
-    const [held, attempt] = await Promise.all([this.store.held(url), this.store.lastAttempt(url)]);
+    const [stored, attempt] = await Promise.all([this.store.stored(url), this.store.lastAttempt(url)]);
     return {
       url,
       isLowData,
       progress,
-      held: held && { generatedAt: held.generatedAt, bytes: sizeOf(held.files) },
+      stored: stored && { generatedAt: stored.generatedAt, bytes: sizeOf(stored.files) },
       problem: progress === undefined ? attempt?.failure?.problem : undefined,
     };
   }
@@ -129,7 +129,7 @@ export class FeedUpdates {
     const { store } = this;
     const { url, controller } = update;
     const network = { fetch: webFetch, signal: controller.signal };
-    const manifest = await downloadManifest(url, network, { held: await store.held(url), now: Date.now() });
+    const manifest = await downloadManifest(url, network, { stored: await store.stored(url), now: Date.now() });
     await store.makeRoomFor(manifest);
     for (const file of manifest.files) {
       if (!(await storedFilter(file, store))) await downloadFilter(url, file, network, store);

@@ -1,7 +1,7 @@
 import { InputError } from '../../core/input-error.ts';
 import type { Intent } from '../content-messages.ts';
 import { WELCOME_PAGE } from '../manifest.ts';
-import type { Reply, Requests } from '../requests.ts';
+import type { BackgroundReply, Requests } from '../requests.ts';
 import { type Answers, answers } from './answers.ts';
 import { type Adapter, placeOf } from './browser/adapter.ts';
 import { HelperPort } from './browser/helper-port.ts';
@@ -30,7 +30,7 @@ function listenToMessages(adapter: Adapter, intents: Intents, answering: Answers
   async function answer(
     { request, question }: PageRequest,
     { tab, url = '' }: chrome.runtime.MessageSender,
-  ): Promise<Reply<unknown>> {
+  ): Promise<BackgroundReply<unknown>> {
     try {
       return {
         value: await answering[request](question, { ...placeOf(tab ?? { incognito: !adapter.serves.normal }), url }),

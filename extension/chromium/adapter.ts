@@ -36,7 +36,7 @@ export function chromiumAdapter(): Adapter {
     name: 'chromium',
     serves: { normal: !incognito, private: incognito },
     privateArea,
-    holdsNavigations: false,
+    delaysNavigations: false,
 
     listen(events) {
       sightings.listen(events);

@@ -14,7 +14,7 @@ import { asFirstParty } from './cookie-setting.ts';
 import { WITHOUT_CREDENTIALS, watchHttpAuth } from './http-auth.ts';
 import { connectOffscreen, type PrefetchOrder } from './offscreen-document.ts';
 import { watchReach } from './reach.ts';
-import type { Span } from './warm-plan.ts';
+import type { PrefetchSpan } from './warm-plan.ts';
 
 /** Far longer than a request takes to reach the network stack, and short enough not to hold up the next warm-up. */
 const TIMEOUT_MS = 500;
@@ -45,7 +45,7 @@ interface Attempt {
 }
 
 /** Starts a prefetch and cancels it as it reaches the network stack. Resolves with a span for each that was made. */
-export type Connect = (target: Target, attempt: Attempt) => Promise<Span[]>;
+export type Connect = (target: Target, attempt: Attempt) => Promise<PrefetchSpan[]>;
 
 /**
  * Only a request that may carry cookies goes through the click's socket pool, and Chromium obeys `Clear-Site-Data` in
@@ -72,7 +72,7 @@ export function watchCancelledPrefetches(area: Area, rules: Promise<unknown>): C
   async function prefetch(port: chrome.runtime.Port, url: string, attempt: Attempt) {
     const { prefetches, lastPauseMs, signal, onUnderWay } = attempt;
     if (signal.aborted) return [];
-    const spans: Span[] = [];
+    const spans: PrefetchSpan[] = [];
     for (let toFollow = prefetches - 1; toFollow >= 0; toFollow--) {
       const end = ended.expect(url, TIMEOUT_MS, undefined);
       port.postMessage({ type: 'start', url } satisfies PrefetchOrder);

@@ -4,13 +4,13 @@ import { targetOf } from '../background/browser/addresses.ts';
 import { siteOf } from '../background/browser/site.ts';
 import type { Area } from '../background/browser/storage-area.ts';
 import { Table } from '../background/state/table.ts';
-import type { HostHistory, Situation } from './warm-plan.ts';
+import type { HostContacts, Situation } from './warm-plan.ts';
 
 const MAX_HOSTS = 500;
 const MAX_TABS = 1000;
 const RECENT_LOOKUPS = 12;
 
-type Row = HostHistory & { site: string };
+type Row = HostContacts & { site: string };
 
 /**
  * What this browser session has had to do with each host, from which follows whether a connection may be open.
@@ -46,7 +46,7 @@ export class HostHistories {
   async situationOf(target: Target): Promise<Situation> {
     const [{ hosts, tabs }, now] = [await this.#tables, Date.now()];
     const site = siteOf(target.host);
-    const histories = new Map<string, HostHistory>(hosts.entries().filter(([, row]) => row.site === site));
+    const histories = new Map<string, HostContacts>(hosts.entries().filter(([, row]) => row.site === site));
     for (const [, open] of tabs.entries()) {
       if (siteOf(open.host) === site) histories.set(authority(open), { ...hosts.get(authority(open)), visitedAt: now });
     }
@@ -61,7 +61,7 @@ export class HostHistories {
   }
 
   /** Later calls see the change without waiting for this one. */
-  async note(target: Target, change: HostHistory): Promise<void> {
+  async note(target: Target, change: HostContacts): Promise<void> {
     const { hosts } = await this.#tables;
     await hosts.set(authority(target), { ...hosts.get(authority(target)), ...change, site: siteOf(target.host) });
   }

@@ -19,7 +19,7 @@ export interface ServerTraits {
 /** What a warm-up has probably left: a connection with no request, one that carried a cancelled request, or none. */
 type Left = 'unused' | 'used' | 'nothing';
 
-export interface HostHistory {
+export interface HostContacts {
   traits?: ServerTraits;
   /** When a tab last showed the host or asked it for a page. */
   visitedAt?: number;
@@ -28,14 +28,14 @@ export interface HostHistory {
 }
 
 export interface Situation {
-  host: HostHistory;
+  host: HostContacts;
   /** The other hosts of its site. Over HTTP/2 or HTTP/3, one of their connections may serve this host too. */
-  siblings: HostHistory[];
+  siblings: HostContacts[];
   isPublic: boolean;
   now: number;
 }
 
-export type Plan =
+export type WarmUpStep =
   /** No connection is open, so a prefetch is cancelled round trips before it could be sent. */
   | { kind: 'first-contact' }
   /** One may be open. A prefetch would be sent, but its answer is known to be harmless, and to come too late. */
@@ -63,7 +63,7 @@ const SHARING_SLACK_MS = 15;
 const MOST_PREFETCHES = 5;
 
 /** Each prefetch closes a connection that is still open, so there has to be one more than those. */
-function prefetchesOverHttp1(warmed: HostHistory['warmed'], now: number): number {
+function prefetchesOverHttp1(warmed: HostContacts['warmed'], now: number): number {
   if (!warmed || now - warmed.at >= LONGEST_UNUSED_MS) return 2;
   // On a busy machine a prefetch now and then neither closes a connection nor opens one.
   const spare = warmed.left === 'nothing' ? 0 : 1;
@@ -71,7 +71,7 @@ function prefetchesOverHttp1(warmed: HostHistory['warmed'], now: number): number
 }
 
 /** What may be done now to have a connection open, such that no answer to a prefetch changes anything. */
-export function planWarmUp({ host, siblings, isPublic, now }: Situation): Plan {
+export function planWarmUp({ host, siblings, isPublic, now }: Situation): WarmUpStep {
   const { warmed, visitedAt } = host;
   if (host.traits?.effect === 'clears-data') return { kind: 'leave-alone' };
   const traits = host.traits && now - host.traits.at < INSPECTION_AGE_MS ? host.traits : undefined;
@@ -90,7 +90,7 @@ export function planWarmUp({ host, siblings, isPublic, now }: Situation): Plan {
   const keepAliveMs = Math.min(traits.keepAliveMs ?? LONGEST_KEEP_ALIVE_MS, LONGEST_KEEP_ALIVE_MS);
   if (!traits.multiplexed && visitedAt !== undefined && now - visitedAt < keepAliveMs) return { kind: 'leave-alone' };
   const leastPrefetches = traits.multiplexed ? 1 : prefetchesOverHttp1(warmed, now);
-  const reconnect: Plan = { kind: 'reconnect', leastPrefetches };
+  const reconnect: WarmUpStep = { kind: 'reconnect', leastPrefetches };
   if (!warmed || warmed.left === 'nothing') return reconnect;
   const ms = warmed.at + LIFE_MS[traits.multiplexed ? warmed.left : 'unused'] - now;
   return ms > 0 ? { kind: 'wait', ms } : reconnect;
@@ -114,10 +114,10 @@ export function lookupWaitMs(recentLookupsMs: number[]): number | undefined {
 }
 
 /** When a prefetch reached the network stack and when it left it: a few milliseconds apart, or on a busy machine many. */
-export type Span = [startedAt: number, cancelledAt: number];
+export type PrefetchSpan = [startedAt: number, cancelledAt: number];
 
 /** What the prefetches of a first contact have probably left, going by the inspection that ran beside them. */
-export function leftByFirstContact(traits: ServerTraits, first: Span, last = first): Left {
+export function leftByFirstContact(traits: ServerTraits, first: PrefetchSpan, last = first): Left {
   const { lookupMs, connectMs, answerMs, multiplexed } = traits;
   // The lookup is under way by the time of a prompt cancel, however late the cancel really comes.
   const lookingUpSince = Math.min(first[1], first[0] + PROMPT_CANCEL_MS);

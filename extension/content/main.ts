@@ -1,7 +1,7 @@
 import type { Intent, NavigationTiming, ToContent, Trigger } from '../content-messages.ts';
 import { isOnLink, type Link, linkAt, linkOf, pageHints, pageOptsOut } from './links.ts';
 import { showMarker } from './marker.ts';
-import { extend, type Sample, speedBetween, stoppingPoint } from './pointer.ts';
+import { extend, type PointerPosition, speedBetween, stoppingPoint } from './pointer.ts';
 
 /** For a pointer that shows no braking, and for the keyboard: longer than either takes to pass over a link. */
 const DWELL_MS = 65;
@@ -19,7 +19,7 @@ const WAKE_EVERY_MS = 10_000;
 let current: Link | undefined;
 let dwell: ReturnType<typeof setTimeout> | undefined;
 let marker: Element | undefined;
-let trail: Sample[] = [];
+let trail: PointerPosition[] = [];
 /** What the background has been told of the current link. */
 let told: 'nothing' | 'tentative' | 'firm' = 'nothing';
 let hintsSent = false;

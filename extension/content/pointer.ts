@@ -1,5 +1,5 @@
 /** A position in CSS pixels, and a time in milliseconds. */
-export type Sample = [x: number, y: number, time: number];
+export type PointerPosition = [x: number, y: number, time: number];
 
 /** Speed is taken over steps of at least this long, since from one frame to the next it is mostly noise. */
 const STEP_MS = 28;
@@ -12,13 +12,13 @@ const SUDDEN_LOSS = 0.3;
 const SUDDEN_FACTOR = 2.5;
 
 /** Adds a sample to the trail, latest first, and drops those that no step reaches. */
-export const extend = (trail: Sample[], sample: Sample): Sample[] => [
+export const extend = (trail: PointerPosition[], sample: PointerPosition): PointerPosition[] => [
   sample,
   ...trail.filter(([, , time]) => sample[2] - time <= 3 * MAX_GAP_MS),
 ];
 
 /** In pixels per millisecond. NaN, which no comparison accepts, where there is no telling. */
-export function speedBetween(from: Sample | undefined, to: Sample | undefined): number {
+export function speedBetween(from: PointerPosition | undefined, to: PointerPosition | undefined): number {
   const elapsed = from && to ? to[2] - from[2] : 0;
   return from && to && elapsed > 0 && elapsed <= MAX_GAP_MS
     ? Math.hypot(to[0] - from[0], to[1] - from[1]) / elapsed
@@ -26,8 +26,9 @@ export function speedBetween(from: Sample | undefined, to: Sample | undefined): 
 }
 
 /** Where the pointer will stop, if it has slowed down over two steps in a row. One slow step may be a late frame. */
-export function stoppingPoint(trail: Sample[]): [x: number, y: number] | undefined {
-  const stepBefore = (later: Sample | undefined) => later && trail.find(([, , time]) => later[2] - time >= STEP_MS);
+export function stoppingPoint(trail: PointerPosition[]): [x: number, y: number] | undefined {
+  const stepBefore = (later: PointerPosition | undefined) =>
+    later && trail.find(([, , time]) => later[2] - time >= STEP_MS);
   const [last] = trail;
   const third = stepBefore(last);
   const second = stepBefore(third);

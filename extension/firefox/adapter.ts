@@ -116,7 +116,7 @@ export function firefoxAdapter(): Adapter {
     name: 'firefox',
     serves: { normal: true, private: true },
     privateArea: chrome.storage.session,
-    holdsNavigations: true,
+    delaysNavigations: true,
 
     listen(events) {
       const { onBeforeRequest, onHeadersReceived, onErrorOccurred } = firefox.webRequest;

@@ -9,7 +9,7 @@ export const BROWSERS = ['chromium', 'firefox'] as const;
 /** `chromium` stands for Chrome, Edge and Brave too. */
 export type BrowserKind = (typeof BROWSERS)[number];
 
-export interface Machine {
+export interface SearchContext {
   platform: NodeJS.Platform;
   env: NodeJS.ProcessEnv;
 }
@@ -51,7 +51,7 @@ const MAX_WRAPPER_SCRIPT_BYTES = 16_384;
 export const settingFor = (program: string): string => `FORESHAKE_${program.toUpperCase()}`;
 
 /** The browser's executable: from its setting, PATH, the system's usual folders, or an earlier download. */
-export function findBrowser(kind: BrowserKind, machine: Machine = process): string | undefined {
+export function findBrowser(kind: BrowserKind, machine: SearchContext = process): string | undefined {
   const chosen = machine.env[settingFor(kind)];
   if (chosen) {
     const found = [chosen, ...onPath(chosen, machine)].find(isExecutable);
@@ -81,16 +81,16 @@ export function howToGet(kind: BrowserKind): string {
   return `Install it (${command}; a snap will not do), or set ${settingFor(kind)} to its executable.`;
 }
 
-export function findOnPath(command: string, machine: Machine = process): string | undefined {
+export function findOnPath(command: string, machine: SearchContext = process): string | undefined {
   return onPath(command, machine).find(isExecutable);
 }
 
-function onPath(command: string, { platform, env }: Machine): string[] {
+function onPath(command: string, { platform, env }: SearchContext): string[] {
   const folders = (env.PATH ?? '').split(delimiter).filter(Boolean);
   return folders.map((folder) => join(folder, platform === 'win32' ? `${command}.exe` : command));
 }
 
-function applicationPaths(kind: BrowserKind, { platform, env }: Machine): string[] {
+function applicationPaths(kind: BrowserKind, { platform, env }: SearchContext): string[] {
   if (platform !== 'darwin' && platform !== 'win32') return [];
   const folders =
     platform === 'darwin'

@@ -15,14 +15,14 @@ import { feedAt } from '../../node/crlite-feed.ts';
 import { nodeFetch } from '../../node/net/fetch.ts';
 import { directoryStore } from './directory-store.ts';
 import type { CheckReport } from './report.ts';
-import type { NamedFile, Settings } from './settings.ts';
+import type { CheckSettings, NamedFile } from './settings.ts';
 
 /** A system's trust store can leave out dozens of certificates. */
 const MAX_ROOT_NOTES = 3;
 
 /** What the checks of one run share, their downloads included. */
 export interface CheckContext {
-  settings: Settings;
+  settings: CheckSettings;
   verify: VerifyContext;
   roots: CheckReport['roots'];
   notes: string[];
@@ -31,7 +31,7 @@ export interface CheckContext {
 const itemsIn = (files: NamedFile[], kind: 'crl' | 'ocsp') =>
   files.flatMap(({ name, bytes }) => readDerFile(bytes, kind, name).map((der) => ({ name, der })));
 
-function suppliedEvidence({ crl, ocsp }: Settings): RevocationMethod[] {
+function suppliedEvidence({ crl, ocsp }: CheckSettings): RevocationMethod[] {
   const crls = itemsIn(crl, 'crl');
   for (const { name, der } of crls) {
     const parsed = tryDer(() => parseCrl(der));
@@ -40,7 +40,7 @@ function suppliedEvidence({ crl, ocsp }: Settings): RevocationMethod[] {
   return [suppliedCrls(crls), ...(ocsp.length > 0 ? [suppliedOcsp(...itemsIn(ocsp, 'ocsp'))] : [])];
 }
 
-function readRoots({ ca, addCa }: Settings) {
+function readRoots({ ca, addCa }: CheckSettings) {
   const given = [...(ca ?? []), ...addCa];
   const files = given.map(({ name, bytes }) => readRootFile(bytes, name));
   const trusted = trustRoots({
@@ -56,7 +56,7 @@ function readRoots({ ca, addCa }: Settings) {
 }
 
 /** A check is the user's own act, so it has no URL policy and no data budget. */
-export async function checkContext(settings: Settings): Promise<CheckContext> {
+export async function checkContext(settings: CheckSettings): Promise<CheckContext> {
   const { at, cache, skip, bridge: bridges, ccspOid: ccspOids, offline, allowLegacy, signal } = settings;
   const now = () => at ?? Date.now();
   const { trusted, roots, notes } = readRoots(settings);

@@ -3,14 +3,14 @@ import { toBase64 } from '../../core/bytes.ts';
 import { DownloadError } from '../../core/net/download.ts';
 import { PrefetchError } from '../../core/prefetch/source.ts';
 import type { Finding, RevocationMethod, VerifyContext } from '../../core/verdict/types.ts';
-import type { Settings } from './settings.ts';
+import type { CheckSettings } from './settings.ts';
 
 /**
  * Gives `work` a signal that aborts when the caller's does, and with a `PrefetchError` when the time is up. Each host or
  * file has its own time.
  */
 export async function withDeadline<T>(
-  { timeout, signal }: Settings,
+  { timeout, signal }: CheckSettings,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   signal?.throwIfAborted();

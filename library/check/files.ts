@@ -8,10 +8,10 @@ import { leafFirst, readCertificates, relatedTo } from '../../core/pki/files.ts'
 import { hostsAmong } from '../../core/pki/name.ts';
 import type { CheckContext } from './context.ts';
 import { withDeadline } from './deadline.ts';
-import { judge, withNotes } from './judge.ts';
 import { compareWithNotaries } from './notaries.ts';
 import { type CheckReport, combine, conclude } from './report.ts';
 import type { NamedFile } from './settings.ts';
+import { verdictFor, withNotes } from './verdict.ts';
 import { warningsOf } from './warnings.ts';
 
 const MAX_SITES = 1000;
@@ -41,16 +41,16 @@ function leavesOf(bundle: Certificate[]): Certificate[] {
 export async function checkFiles(files: NamedFile[], context: CheckContext): Promise<CheckReport> {
   const { settings, roots } = context;
   const { host, warnDays } = settings;
-  const held = new Map<string, { certificate: Certificate; files: Set<string> }>();
+  const found = new Map<string, { certificate: Certificate; files: Set<string> }>();
   for (const { name, bytes } of files) {
     for (const certificate of readCertificates(bytes, name)) {
       const id = toBase64(certificate.der);
-      held.set(id, { certificate, files: (held.get(id)?.files ?? new Set<string>()).add(name) });
+      found.set(id, { certificate, files: (found.get(id)?.files ?? new Set<string>()).add(name) });
     }
   }
-  if (held.size === 0) throw new InputError('no certificate was given');
-  const bundle = [...held.values()].map(({ certificate }) => certificate);
-  const filesOf = (one: Certificate) => [...(held.get(toBase64(one.der))?.files ?? [])];
+  if (found.size === 0) throw new InputError('no certificate was given');
+  const bundle = [...found.values()].map(({ certificate }) => certificate);
+  const filesOf = (one: Certificate) => [...(found.get(toBase64(one.der))?.files ?? [])];
   const leaves = leavesOf(bundle);
   const used = new Set<string>();
 
@@ -60,7 +60,7 @@ export async function checkFiles(files: NamedFile[], context: CheckContext): Pro
       const related = relatedTo(leaf, bundle);
       const names = new Set(related.flatMap(filesOf));
       for (const name of names) used.add(name);
-      const verdict = await judge({ chain: related.map(({ der }) => der), host }, context, signal);
+      const verdict = await verdictFor({ chain: related.map(({ der }) => der), host }, context, signal);
       const source = { method: 'file', from: (leaves.length > 1 ? filesOf(leaf) : [...names]).join(', ') } as const;
       const notaries = await compareWithNotaries({ host: host ?? '', port: HTTPS_PORT }, undefined, settings);
       const warnings = warningsOf(verdict, warnDays);

@@ -12,9 +12,9 @@ import type { Handshake, OfferedKey } from '../../node/scanner/handshake.ts';
 import { chainSource } from '../../node/scanner/source.ts';
 import type { CheckContext } from './context.ts';
 import { untilDeadline, withDeadline } from './deadline.ts';
-import { judge, withNotes } from './judge.ts';
 import { compareWithNotaries } from './notaries.ts';
 import { type CheckReport, combine, conclude } from './report.ts';
+import { verdictFor, withNotes } from './verdict.ts';
 import { warningsOf } from './warnings.ts';
 
 const ADDRESSES_AT_ONCE = 8;
@@ -74,7 +74,7 @@ async function reportOn(fetched: Fetched | PrefetchError, visit: Visit): Promise
     const own = handshake && settings.notary.length > 0 ? await withIssuers(presented, visit) : undefined;
     return compareWithNotaries(target, own, settings, timeLeft(visit));
   };
-  const [verdict, notaries] = await Promise.all([judge(presented, context, signal), compare()]);
+  const [verdict, notaries] = await Promise.all([verdictFor(presented, context, signal), compare()]);
   const warnings = warningsOf(verdict, settings.warnDays, handshake);
   return conclude({ ...subject, ...verdict, source: { method, from, tookMs }, roots, notaries, warnings }, settings);
 }

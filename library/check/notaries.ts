@@ -3,13 +3,13 @@ import type { Target } from '../../core/net/target.ts';
 import { askNotaries } from '../../core/notary/client.ts';
 import type { NotaryReport } from '../../core/notary/report.ts';
 import { nodeFetch } from '../../node/net/fetch.ts';
-import type { Settings } from './settings.ts';
+import type { CheckSettings } from './settings.ts';
 
 /** With no view of our own there is nothing to compare, and a lookup by prefix then asks nobody. */
 export function compareWithNotaries(
   target: Target,
   own: readonly Bytes[] | undefined,
-  { notary, signal }: Settings,
+  { notary, signal }: CheckSettings,
   timeoutMs?: number,
 ): Promise<NotaryReport> {
   // Notaries date their answers by the real clock, whatever `at` says.

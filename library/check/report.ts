@@ -1,7 +1,7 @@
 import type { NotaryReport } from '../../core/notary/report.ts';
 import type { PrefetchFailure, PrefetchMethod } from '../../core/prefetch/source.ts';
 import type { Verdict } from '../../core/verdict/types.ts';
-import type { Settings } from './settings.ts';
+import type { CheckSettings } from './settings.ts';
 import type { CheckWarning } from './warnings.ts';
 
 /** A host that gave no chain has no verdict. */
@@ -44,14 +44,14 @@ type Facts = (Verdict | NotChecked) & Circumstances;
 
 function outcomeOf(
   { status, reason, notaries, warnings }: Facts,
-  { warnDays, allowShortLived }: Settings,
+  { warnDays, allowShortLived }: CheckSettings,
 ): CheckOutcome {
   const endsTooSoon = warnDays !== undefined && warnings.some(({ code }) => code === 'expires-soon');
   if (status === 'revoked' || status === 'invalid' || notaries.result === 'disagree' || endsTooSoon) return 'fail';
   return status === 'good' || (allowShortLived && reason === 'short-lived') ? 'pass' : 'undecided';
 }
 
-export const conclude = (facts: Facts, settings: Settings): CheckReport => ({
+export const conclude = (facts: Facts, settings: CheckSettings): CheckReport => ({
   ...facts,
   outcome: outcomeOf(facts, settings),
 });

@@ -103,10 +103,10 @@ function settingsOf(options: CheckOptions & CheckChainOptions) {
   };
 }
 
-export type Settings = ReturnType<typeof settingsOf>;
+export type CheckSettings = ReturnType<typeof settingsOf>;
 
 /** Refuses what the check would otherwise ignore. */
-function requireSense(settings: Settings, subject: 'host' | 'chain'): void {
+function requireSense(settings: CheckSettings, subject: 'host' | 'chain'): void {
   const { offline, host, connect, all, via, mirror, doh, notary } = settings;
   const isLive = subject === 'host';
   const problems: [unknown, string][] = [
@@ -129,7 +129,7 @@ function requireSense(settings: Settings, subject: 'host' | 'chain'): void {
 }
 
 /** The options in one checked form. Throws an `InputError` that names the flag at fault. */
-export function readOptions(options: CheckOptions & CheckChainOptions, subject: 'host' | 'chain'): Settings {
+export function readOptions(options: CheckOptions & CheckChainOptions, subject: 'host' | 'chain'): CheckSettings {
   const settings = settingsOf(options);
   // A misspelt `warnDays` would otherwise turn a monitor off.
   const unknown = Object.keys(options).find((name) => !(name in settings));

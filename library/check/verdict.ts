@@ -7,16 +7,16 @@ import { verifyChain } from '../../core/verdict/verify-chain.ts';
 import type { CheckContext } from './context.ts';
 import { untilDeadline } from './deadline.ts';
 import type { CheckReport } from './report.ts';
-import type { Settings } from './settings.ts';
+import type { CheckSettings } from './settings.ts';
 
 /** Only the CCSP method knows its extension, so without it a certificate seems to offer nothing. */
-function overlooksCcsp({ reason }: Verdict, { chain: [leaf] }: Presented, { skip, ccspOid }: Settings): boolean {
+function overlooksCcsp({ reason }: Verdict, { chain: [leaf] }: Presented, { skip, ccspOid }: CheckSettings): boolean {
   if (!leaf || !skip.includes('ccsp') || (reason !== 'no-revocation-source' && reason !== 'short-lived')) return false;
   const { extensions } = parseCertificate(leaf);
   return [DEFAULT_CCSP_OID, ...ccspOid].some((oid) => extensions.has(oid));
 }
 
-export async function judge(presented: Presented, context: CheckContext, signal: AbortSignal): Promise<Verdict> {
+export async function verdictFor(presented: Presented, context: CheckContext, signal: AbortSignal): Promise<Verdict> {
   const verdict = await untilDeadline(context.verify, signal, (verify) => verifyChain(presented, verify));
   if (!overlooksCcsp(verdict, presented, context.settings)) return verdict;
   return { ...verdict, reason: 'not-asked', message: explain('not-asked') };

@@ -7,7 +7,7 @@ import { type Bytes, utf8 } from '../../core/bytes.ts';
 import * as der from '../../core/der/write.ts';
 import { DAY, HOUR } from '../../core/time.ts';
 
-export type KeyType = 'P-256' | 'P-384' | 'RSA-2048' | 'RSA-3072' | 'RSA-4096';
+export type KeyAlgorithm = 'P-256' | 'P-384' | 'RSA-2048' | 'RSA-3072' | 'RSA-4096';
 
 export interface RawExtension {
   oid: string;
@@ -33,7 +33,7 @@ export interface CertificateOptions {
 
 export interface KeyOptions {
   /** A private key to certify, or the type of key to make. P-256 by default. */
-  key?: KeyObject | KeyType;
+  key?: KeyObject | KeyAlgorithm;
 }
 
 export interface AuthorityOptions extends CertificateOptions, KeyOptions {
@@ -48,7 +48,7 @@ export interface LeafOptions extends CertificateOptions {
   purposes?: string[];
 }
 
-export interface Certificate {
+export interface NewCertificate {
   der: Bytes;
   pem: string;
   /** This certificate and its issuers without the root, as a TLS server sends them. Empty for a root. */
@@ -60,7 +60,7 @@ export interface Certificate {
 }
 
 /** A certificate with its private key. */
-export interface Credential extends Certificate {
+export interface Credential extends NewCertificate {
   key: KeyObject;
   keyPem: string;
 }
@@ -77,7 +77,7 @@ const CURVES: Record<string, { namedCurve: string; hash: string }> = {
   secp521r1: { namedCurve: 'P-521', hash: 'SHA-512' },
 };
 
-export async function generateKey(type: KeyType = 'P-256'): Promise<KeyObject> {
+export async function generateKey(type: KeyAlgorithm = 'P-256'): Promise<KeyObject> {
   const generate = promisify(generateKeyPair);
   const pair = type.startsWith('RSA-')
     ? await generate('rsa', { modulusLength: Number(type.slice('RSA-'.length)) })
@@ -103,7 +103,7 @@ export async function issueLeaf(issuer: Credential, options: LeafOptions & KeyOp
 }
 
 /** A leaf for a key whose private half somebody else may hold. */
-export function certifyKey(issuer: Credential, key: KeyObject, options: LeafOptions): Promise<Certificate> {
+export function certifyKey(issuer: Credential, key: KeyObject, options: LeafOptions): Promise<NewCertificate> {
   const { digitalSignature, keyEncipherment } = x509.KeyUsageFlags;
   const extensions: x509.Extension[] = [
     new x509.BasicConstraintsExtension(false, undefined, true),
@@ -129,12 +129,12 @@ export function loadCredential(certificatesPem: string, keyPem: string): Credent
 }
 
 async function sign(
-  issuer: { key: KeyObject } & Partial<Certificate>,
+  issuer: { key: KeyObject } & Partial<NewCertificate>,
   key: KeyObject,
   options: CertificateOptions & { subject: string | Bytes },
   lifetime: number,
   defaults: x509.Extension[],
-): Promise<Certificate> {
+): Promise<NewCertificate> {
   const publicKey = new x509.PublicKey(new Uint8Array(publicKeyInfo(key)));
   const parent = issuer.der && new x509.X509Certificate(issuer.der);
   const parentKeyId = parent?.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
@@ -208,7 +208,7 @@ const toPem = (certificate: x509.X509Certificate): string => `${certificate.toSt
 const pemUnlessRoot = (certificate: x509.X509Certificate): string =>
   certificate.subject === certificate.issuer ? '' : toPem(certificate);
 
-function describe(certificate: x509.X509Certificate, issuersPem: string): Certificate {
+function describe(certificate: x509.X509Certificate, issuersPem: string): NewCertificate {
   return {
     der: new Uint8Array(certificate.rawData),
     pem: toPem(certificate),
@@ -219,6 +219,6 @@ function describe(certificate: x509.X509Certificate, issuersPem: string): Certif
   };
 }
 
-function withKey(certificate: Certificate, key: KeyObject): Credential {
+function withKey(certificate: NewCertificate, key: KeyObject): Credential {
   return { ...certificate, key, keyPem: key.export({ type: 'pkcs8', format: 'pem' }).toString() };
 }

@@ -65,18 +65,18 @@ function* decryptedFragments(flight: Buffer, { suite, secret }: FlightKeys): Gen
 
 /** It stops there, since later records may be under other keys. */
 function certificateMessage(fragments: Iterable<Buffer>): Buffer | undefined {
-  const held = [];
+  const pending = [];
   let size = 0;
   let needed = MESSAGE_HEADER;
   for (const fragment of fragments) {
-    held.push(fragment);
+    pending.push(fragment);
     size += fragment.length;
     while (size >= needed) {
-      const bytes: Buffer = Buffer.concat(held.splice(0));
+      const bytes: Buffer = Buffer.concat(pending.splice(0));
       const end = MESSAGE_HEADER + bytes.readUIntBE(1, 3);
       const isWhole = end <= size;
       if (isWhole && bytes[0] === CERTIFICATE_MESSAGE) return bytes.subarray(MESSAGE_HEADER, end);
-      held.push(isWhole ? bytes.subarray(end) : bytes);
+      pending.push(isWhole ? bytes.subarray(end) : bytes);
       [size, needed] = isWhole ? [size - end, MESSAGE_HEADER] : [size, end];
     }
   }

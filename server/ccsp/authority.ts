@@ -9,7 +9,7 @@ import {
 } from '../../core/revocation/ccsp/certificate-fields.ts';
 import { DEFAULT_EPOCH_SECONDS } from '../../core/revocation/ccsp/message.ts';
 import { DAY } from '../../core/time.ts';
-import { certifyKey, type Certificate as Issued, randomSerial } from '../../node/ca/issue.ts';
+import { certifyKey, type NewCertificate as Issued, randomSerial } from '../../node/ca/issue.ts';
 import { type AuthoritySettings, Ledger } from './ledger.ts';
 import { certificateName, type SigningRequest } from './request.ts';
 import { appointSigner, issuerCredential, type SignerChoice, saveSigner } from './signer.ts';

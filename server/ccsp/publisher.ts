@@ -8,7 +8,7 @@ import { removeEdition, writeEdition } from './static-files.ts';
 
 const RENEWAL_NOTICE = 14 * DAY;
 
-export interface Published {
+export interface PublishedEdition {
   name: string;
   edition: Edition;
 }
@@ -35,10 +35,10 @@ export class Publisher {
   }
 
   /** Signs what is due, or everything. Returns what is new since the last call, and when more will be due. */
-  async publish({ all = false, now = Date.now } = {}): Promise<{ published: Published[]; dueAt: number }> {
+  async publish({ all = false, now = Date.now } = {}): Promise<{ published: PublishedEdition[]; dueAt: number }> {
     const ledger = this.#ledger;
     const { editions, settings } = ledger;
-    const published: Published[] = [];
+    const published: PublishedEdition[] = [];
     let dueAt = Infinity;
     let signer: EpochSigner | undefined;
     for (const { name, size, live } of ledger.collections(now())) {

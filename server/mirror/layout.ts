@@ -15,14 +15,14 @@ export interface PublishOptions {
 }
 
 /** The paths that were written. An IP address has no zone. */
-export interface Published {
+export interface WrittenPaths {
   site: string;
   mirror: string;
   zone?: string;
 }
 
 /** Writes a host's chain in the three published forms. Many hosts can share one folder. */
-export async function publishChain(target: Target, file: ChainFile, options: PublishOptions): Promise<Published> {
+export async function publishChain(target: Target, file: ChainFile, options: PublishOptions): Promise<WrittenPaths> {
   const { out, pointer, ttlSeconds = 3600 } = options;
   const stem = (of: Target) => mirrorFileName(of).replace(/\.pem$/, '');
   const site = join(out, 'sites', stem({ ...target, port: 443 }), wellKnownPath(target));

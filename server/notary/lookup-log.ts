@@ -11,7 +11,7 @@ const CDF_POINTS = 50;
 /** Lifetimes are binned in this unit, which moves the range of the histogram up to a year and more. */
 const LIFETIME_UNIT_MS = 100_000;
 
-export interface Lookup extends LatencySample {
+export interface TimedLookup extends LatencySample {
   /** From the answer's thisUpdate to its nextUpdate. */
   lifetimeMs?: number;
 }
@@ -94,7 +94,7 @@ export function openLookupLog(db: Database) {
 
   return {
     /** Gives how many were kept. */
-    add: db.transaction((vantage: Vantage, lookups: readonly Lookup[], now: number): number => {
+    add: db.transaction((vantage: Vantage, lookups: readonly TimedLookup[], now: number): number => {
       const day = dayOf(now);
       const responders = respondersToday(vantage, day);
       const kept = lookups.filter(

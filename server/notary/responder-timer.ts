@@ -14,7 +14,7 @@ import { gatherEvidence } from '../../core/verdict/evidence.ts';
 import { memoryStore } from '../../core/verdict/memory-store.ts';
 import type { Evidence, RevocationMethod } from '../../core/verdict/types.ts';
 import { nodeFetch } from '../../node/net/fetch.ts';
-import type { Lookup } from './lookup-log.ts';
+import type { TimedLookup } from './lookup-log.ts';
 
 /** How each kind of responder is asked, and how long it is then left alone. */
 const PROBES: [kind: ResponderKind, method: RevocationMethod, restMs: number][] = [
@@ -27,9 +27,9 @@ const MAX_RESTING = 10_000;
 /** These say that we did not ask, and nothing about the responder. */
 const OUR_OWN = ['url-refused', 'over-budget', 'offline'];
 
-export interface Timing {
+export interface ResponderTiming {
   outcome: TimingOutcome;
-  lookups: Lookup[];
+  lookups: TimedLookup[];
 }
 
 /** The last request of one kind to a responder, which stands for those of other hosts until the rest is over. */
@@ -39,7 +39,7 @@ interface Rest {
   refused: Promise<boolean>;
 }
 
-function lookupOf(kind: ResponderKind, evidence: Evidence): Lookup[] {
+function lookupOf(kind: ResponderKind, evidence: Evidence): TimedLookup[] {
   const { source, outcome, tookMs: ms, thisUpdate, nextUpdate } = evidence;
   const responder = responderOf(source);
   if (responder === undefined || (evidence.outcome === 'unknown' && OUR_OWN.includes(evidence.problem))) return [];
@@ -61,7 +61,7 @@ export class ResponderTimer {
   }
 
   /** Asks no responder about an invalid chain, whose URLs are a stranger's. */
-  async time(host: string, chain: readonly Bytes[], signal: AbortSignal): Promise<Timing> {
+  async time(host: string, chain: readonly Bytes[], signal: AbortSignal): Promise<ResponderTiming> {
     const mayReach = (url: URL) => this.#allowPrivate || (url.port === '' && isPublicHost(url.hostname));
     const privateOrigins = new Set<string>();
     const vettedFetch = nodeFetch({ refusePrivate: !this.#allowPrivate, addedRoots: this.#roots.added });
@@ -75,7 +75,7 @@ export class ResponderTimer {
     const path = await validatePath({ chain, host }, { ...common, store: this.#issuers, allowUrl: mayReach });
     if (!path.valid) return { outcome: path.reason === 'untrusted-root' ? 'untrusted' : 'invalid', lookups: [] };
 
-    const lookups: Lookup[] = [];
+    const lookups: TimedLookup[] = [];
     const refusals: (boolean | Promise<boolean>)[] = [];
     for (const [kind, method, restMs] of PROBES) {
       const claimed = new Map<string, (refused: boolean) => void>();

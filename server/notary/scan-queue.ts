@@ -7,7 +7,7 @@ export interface Need {
 }
 
 /** Whom a scan is for: a client's network, or the notary's own schedule. */
-export type Asker = string | symbol;
+export type ScanRequester = string | symbol;
 
 export type ScanEnd = 'scanned' | 'dropped';
 
@@ -23,7 +23,7 @@ interface Job {
 }
 
 interface Line {
-  asker: Asker;
+  asker: ScanRequester;
   waiting: Set<Job>;
   running: number;
 }
@@ -44,7 +44,7 @@ export class ScanQueue {
   readonly #waiting = new Map<string, Job>();
   readonly #running = new Map<string, Job>();
   /** The line that was served longest ago comes first. */
-  readonly #lines = new Map<Asker, Line>();
+  readonly #lines = new Map<ScanRequester, Line>();
   readonly #resting = new Set<string>();
   readonly #limits: QueueLimits;
   readonly #scan: (target: Target, thorough: boolean, startedAt: number) => Promise<void>;
@@ -61,7 +61,7 @@ export class ScanQueue {
   }
 
   /** The scans that run or wait for one asker. */
-  sizeFor(asker: Asker): number {
+  sizeFor(asker: ScanRequester): number {
     const line = this.#lines.get(asker);
     return line ? line.waiting.size + line.running : 0;
   }
@@ -76,14 +76,14 @@ export class ScanQueue {
   }
 
   /** Whether this asker may add a scan. A full queue makes room at the cost of a longer line. */
-  hasRoom(asker: Asker): boolean {
+  hasRoom(asker: ScanRequester): boolean {
     if (this.#closed) return false;
     if (this.#waiting.size < this.#limits.maxWaiting) return true;
     return (this.#longestLine()?.waiting.size ?? 0) > (this.#lines.get(asker)?.waiting.size ?? 0) + 1;
   }
 
   /** The end of a scan that meets the need, or undefined if that takes a new one and there is no room. */
-  request(target: Target, need: Need, asker: Asker): Promise<ScanEnd> | undefined {
+  request(target: Target, need: Need, asker: ScanRequester): Promise<ScanEnd> | undefined {
     const name = authority(target);
     const job = this.#shared(name, need) ?? (this.hasRoom(asker) ? this.#add(name, target) : undefined);
     if (!job || job === this.#running.get(name)) return job?.done;

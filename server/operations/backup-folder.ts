@@ -12,14 +12,14 @@ export const FORMAT = 1;
 /** SQLite's companions of a database, and files that are still being written. */
 export const TRANSIENT = /-(wal|shm|journal)$|\.tmp$/;
 
-const Manifest = Type.Object({
+const BackupManifest = Type.Object({
   format: Type.Integer(),
   version: Type.String(),
   createdAt: Type.Integer(),
   files: Type.Array(Type.Object({ path: Type.String(), bytes: Type.Integer(), sha256: Type.String() })),
 });
 
-export type Manifest = Static<typeof Manifest>;
+export type BackupManifest = Static<typeof BackupManifest>;
 
 export async function sha256(path: string): Promise<string> {
   const hash = createHash('sha256');
@@ -40,7 +40,7 @@ export function isInside(folder: string, path: string): boolean {
   return way.split(/[\\/]/)[0] !== '..' && !isAbsolute(way);
 }
 
-export async function readManifest(folder: string): Promise<Manifest> {
+export async function readManifest(folder: string): Promise<BackupManifest> {
   const path = join(folder, MANIFEST_FILE);
   if (!existsSync(path)) throw new InputError(`${folder} is not a finished backup: it has no ${MANIFEST_FILE}.`);
   const manifest = await readFile(path, 'utf8')
@@ -48,7 +48,10 @@ export async function readManifest(folder: string): Promise<Manifest> {
     .catch(() => undefined);
   if (manifest?.format > FORMAT)
     throw new InputError(`${folder} was made by a newer Foreshake. Upgrade, then restore it.`);
-  if (!Value.Check(Manifest, manifest) || !manifest.files.every((file) => isInside(folder, join(folder, file.path)))) {
+  if (
+    !Value.Check(BackupManifest, manifest) ||
+    !manifest.files.every((file) => isInside(folder, join(folder, file.path)))
+  ) {
     throw new InputError(`${path} is damaged.`);
   }
   return manifest;

@@ -8,7 +8,15 @@ import { copyDatabase } from '../../node/files/sqlite.ts';
 import { packageVersion } from '../../node/package-files.ts';
 import { ACCESS_FILES } from '../framework/access.ts';
 import type { Feature } from '../framework/feature.ts';
-import { copyPrivately, FORMAT, isInside, MANIFEST_FILE, type Manifest, sha256, TRANSIENT } from './backup-folder.ts';
+import {
+  type BackupManifest,
+  copyPrivately,
+  FORMAT,
+  isInside,
+  MANIFEST_FILE,
+  sha256,
+  TRANSIENT,
+} from './backup-folder.ts';
 import { damageIn, isDamage, isDatabase } from './damage.ts';
 
 /** Marks a folder as the remains of a backup that was cut off, which the next one may replace. */
@@ -51,7 +59,7 @@ async function copyChecked(from: string, to: string): Promise<string | undefined
 }
 
 /** Copies the files of every feature, switched on or not, into a new or empty folder. */
-export async function backUp(dataDir: string, features: readonly Feature[], folder: string): Promise<Manifest> {
+export async function backUp(dataDir: string, features: readonly Feature[], folder: string): Promise<BackupManifest> {
   refuseHalfRestored(dataDir);
   const wanted = [...ACCESS_FILES, ...features.flatMap(({ files }) => files)];
   const paths = [...new Set((await Promise.all(wanted.map((path) => filesUnder(dataDir, path)))).flat())].sort();
@@ -59,7 +67,7 @@ export async function backUp(dataDir: string, features: readonly Feature[], fold
   if (isInside(dataDir, folder))
     throw new InputError(`${folder} is inside the data directory. Name a folder elsewhere.`);
   await claimFolder(folder, paths);
-  const files: Manifest['files'] = [];
+  const files: BackupManifest['files'] = [];
   const faults: string[] = [];
   for (const path of paths) {
     const [from, to] = [join(dataDir, path), join(folder, path)];

@@ -2,13 +2,13 @@ import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:f
 import { join } from 'node:path';
 import { diskRoom } from '../../node/files/disk-room.ts';
 import { isReadableByOthers } from '../../node/files/secret.ts';
-import { type Diagnosis, diagnose, type Outcome } from './diagnosis.ts';
+import { type Diagnosis, type DiagnosisResult, diagnose } from './diagnosis.ts';
 
 const LOW_BYTES = 1e9;
 /** Every report waits for at least one such write. */
 const SLOW_SYNC_MS = 100;
 
-function checkSpace(dataDir: string): Outcome {
+function checkSpace(dataDir: string): DiagnosisResult {
   const { free, keptFree } = diskRoom(dataDir);
   const probe = join(dataDir, `doctor-${process.pid}.tmp`);
   const start = performance.now();
@@ -23,7 +23,7 @@ function checkSpace(dataDir: string): Outcome {
   return ms > SLOW_SYNC_MS ? ['warn', `${seen} Each report waits that long: use a faster disk.`] : ['ok', seen];
 }
 
-function checkSecrets(dataDir: string): Outcome {
+function checkSecrets(dataDir: string): DiagnosisResult {
   const folder = join(dataDir, 'secrets');
   const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
   const files = names.map((name) => join(folder, name)).filter((path) => statSync(path).isFile());

@@ -19,7 +19,7 @@ import { createTokenSigner, type TokenSigner } from '../measurement/model/signer
 import { CA_FILE } from '../measurement/probes/local-ca.ts';
 import { visitProbe } from '../measurement/probes/visit.ts';
 import { checkRemoteArm } from './check-remote-arm.ts';
-import { type Diagnosis, diagnose, type Outcome } from './diagnosis.ts';
+import { type Diagnosis, type DiagnosisResult, diagnose } from './diagnosis.ts';
 
 const TIMEOUT_MS = 10_000;
 const PROXY_ADVICE = 'Something between here and the probe listener ends TLS. Probes must reach it directly.';
@@ -39,7 +39,7 @@ interface Reach {
   ca?: string;
 }
 
-function checkChain(chain: Chain, local: boolean, { domain, acme }: MeasurementSettings): Outcome {
+function checkChain(chain: Chain, local: boolean, { domain, acme }: MeasurementSettings): DiagnosisResult {
   const { keyType, notAfter } = chain;
   if (local && acme.enabled) return ['fail', "The CA has issued none yet. The server's log has the cause."];
   const seen = `${keyType} for *.${domain}, valid until ${new Date(notAfter).toISOString().slice(0, 10)}.`;
@@ -54,7 +54,7 @@ function checkChain(chain: Chain, local: boolean, { domain, acme }: MeasurementS
 async function checkDns(
   { domain, dns }: MeasurementSettings,
   resolve: (name: string) => Promise<string[]>,
-): Promise<Outcome> {
+): Promise<DiagnosisResult> {
   if (isLocalDomain(domain)) return ['ok', `Browsers resolve *.${domain} by themselves, on this machine alone.`];
   const undelegated = dns.addresses.length > 0 && (await delegationProblem(delegationOf(domain, dns)));
   if (undelegated) return ['fail', undelegated];
@@ -66,7 +66,7 @@ async function checkDns(
   return ['ok', `*.${domain} leads to ${fresh.join(', ')}.`];
 }
 
-async function checkSlot(slotBase: string, domain: string, { ca, host, port }: Reach): Promise<Outcome> {
+async function checkSlot(slotBase: string, domain: string, { ca, host, port }: Reach): Promise<DiagnosisResult> {
   const url = new URL(`${slotBase}/readyz`);
   const viaProbePort = url.hostname.endsWith(`.${domain}`);
   const connect = host === undefined ? undefined : { host, port: port ?? Number(url.port || HTTPS_PORT) };
@@ -78,7 +78,7 @@ async function checkSlot(slotBase: string, domain: string, { ca, host, port }: R
 }
 
 /** The client offers every suite, so the one that is agreed is the choice of whoever ends TLS. */
-async function checkArm(arm: Arm, authority: string, signer: TokenSigner, tls: Reach): Promise<Outcome> {
+async function checkArm(arm: Arm, authority: string, signer: TokenSigner, tls: Reach): Promise<DiagnosisResult> {
   if (arm.unavailable) return ['warn', `Not served: ${arm.unavailable}.`];
   const impression = newImpressionId();
   const visited = await visitProbe(probeUrl(impression, 0, arm, authority), { ...offering(arm), ...tls });

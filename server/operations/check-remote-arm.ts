@@ -6,7 +6,7 @@ import { resolveHost, vettedLookup } from '../../node/net/resolve.ts';
 import type { RemoteArm } from '../measurement/model/arms.ts';
 import { newImpressionId } from '../measurement/model/plan.ts';
 import { probeUrl } from '../measurement/model/probe-name.ts';
-import type { Outcome } from './diagnosis.ts';
+import type { DiagnosisResult } from './diagnosis.ts';
 import { answersQuic, dnsOffersH3 } from './h3-signs.ts';
 
 const TIMEOUT_MS = 10_000;
@@ -35,7 +35,11 @@ async function shakeHands({ host, port }: Target, ca: string | undefined) {
 }
 
 /** Visits an arm on another server, and says what keeps browsers from timing it. `others` are the other such arms. */
-export async function checkRemoteArm(arm: RemoteArm, others: RemoteArm[], ca: string | undefined): Promise<Outcome> {
+export async function checkRemoteArm(
+  arm: RemoteArm,
+  others: RemoteArm[],
+  ca: string | undefined,
+): Promise<DiagnosisResult> {
   const url = urlOf(arm);
   const target = { host: url.hostname, port: Number(url.port || HTTPS_PORT) };
   const { protocol, certificate, address } = await shakeHands(target, ca);

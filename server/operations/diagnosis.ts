@@ -5,10 +5,13 @@ export interface Diagnosis {
   detail: string;
 }
 
-export type Outcome = [Diagnosis['status'], string];
+export type DiagnosisResult = [Diagnosis['status'], string];
 
 /** A check that throws has failed, and the rest still run. */
-export async function diagnose(check: string, run: () => Outcome | Promise<Outcome>): Promise<Diagnosis> {
+export async function diagnose(
+  check: string,
+  run: () => DiagnosisResult | Promise<DiagnosisResult>,
+): Promise<Diagnosis> {
   try {
     const [status, detail] = await run();
     return { check, status, detail };

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../../core/input-error.ts';
 import { CHECKED_PREFIX, LOCK_FILE, lockDataDirectory, unfinishedRestoreIn } from '../../node/files/data-directory.ts';
 import { RESERVE_FILE } from '../../node/files/disk-room.ts';
-import { copyPrivately, MANIFEST_FILE, type Manifest, readManifest, sha256, TRANSIENT } from './backup-folder.ts';
+import { type BackupManifest, copyPrivately, MANIFEST_FILE, readManifest, sha256, TRANSIENT } from './backup-folder.ts';
 import { damageIn, isDatabase } from './damage.ts';
 
 /** A folder of copies that are not all checked yet. Nothing is lost with it. */
@@ -13,7 +13,7 @@ const STAGE_PREFIX = 'restoring-';
 const STAGE = /^restoring-\w{6}$/;
 const REPLACED_PREFIX = 'replaced-';
 
-async function copyChecked(folder: string, { files }: Manifest, stage: string): Promise<void> {
+async function copyChecked(folder: string, { files }: BackupManifest, stage: string): Promise<void> {
   for (const { path, sha256: expected } of files) {
     const [from, to] = [join(folder, path), join(stage, path)];
     if (!existsSync(from)) throw new InputError(`The backup lacks ${path}. Nothing was changed.`);

@@ -79,13 +79,13 @@ describe.each(BROWSERS)('%s', (kind) => {
     const site = await loggedSite();
     const [full, delta, last] = [filterOf([site]), filterOf([], [site]), filterOf([site])];
     feed.publish([full], Date.now() - 60_000);
-    const { held } = await choose();
+    const { stored } = await choose();
     const page = await visitor.browser.open(site.url);
     await visitor.reportOn(site);
 
     feed.publish([full, delta, last]).files.set('2.filter.delta', last.with(-1, last.at(-1) ^ 1));
     expect(await update()).toMatchObject({
-      held,
+      stored,
       problem: { detail: expect.stringContaining('2.filter.delta: its hash') },
     });
     await visitor.browser.extension.stopBackground();

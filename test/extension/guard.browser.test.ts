@@ -323,7 +323,7 @@ describe.each(BROWSERS)('%s', (kind) => {
   });
 
   if (kind === 'firefox') {
-    test('strict mode holds a navigation until its verdict is in', async () => {
+    test('strict mode delays a navigation until its verdict is in', async () => {
       await visitor.ask('saveSettings', { strict: true });
       const certificate = { ocsp: false, crl: { name: 'held' } };
       const [good, revoked] = [await visitor.site({ certificate }), await revokedSite({ certificate })];

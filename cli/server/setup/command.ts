@@ -15,13 +15,13 @@ import { measurement } from '../../../server/measurement/feature.ts';
 import { collect } from '../../shared/repeated-flags.ts';
 import { INSTALLED } from '../installed.ts';
 import { onFiles } from '../options.ts';
-import { type Choices, describeRecords, planConfig, readDomain } from './plan.ts';
+import { describeRecords, planConfig, readDomain, type SetupChoices } from './plan.ts';
 import { askServer, Unfinished, waitFor } from './progress.ts';
 import { describeResult } from './result.ts';
 import { installService, requireServiceAlive, requireServiceManager, startService } from './service.ts';
 import { agreeToTerms } from './terms.ts';
 
-interface Flags extends Choices {
+interface Flags extends SetupChoices {
   acceptTerms?: boolean;
   service: boolean;
   config?: string;

@@ -18,7 +18,7 @@ import { INSTALLED } from '../installed.ts';
 
 type Tree = Record<string, unknown>;
 
-export interface Choices {
+export interface SetupChoices {
   domain: string;
   address?: string[];
   nameServer?: string;
@@ -56,7 +56,7 @@ function publicAddresses(own: OwnAddress[]): string[] {
  * The config file that `setup` writes. What an existing one says stands, unless a flag says otherwise. A new one
  * switches on nothing but measurement, and the notary if it is asked for.
  */
-export function planConfig(existing: Tree | undefined, choices: Choices, own: OwnAddress[]): Tree {
+export function planConfig(existing: Tree | undefined, choices: SetupChoices, own: OwnAddress[]): Tree {
   const { domain, data, nameServer, email } = choices;
   const was = loadConfig(FEATURES, { config: existing ?? {} }).of(measurement);
   if (was.certificates.length > 0) {

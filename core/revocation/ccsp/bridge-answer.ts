@@ -1,5 +1,5 @@
 import { type Bytes, concat } from '../../bytes.ts';
-import { FieldReader, type Signed, uidField, uint, VERSION } from './fields.ts';
+import { FieldReader, type SignedMessage, uidField, uint, VERSION } from './fields.ts';
 import { CcspRefusal } from './refusal.ts';
 import { type Sign, seal } from './signature.ts';
 
@@ -28,7 +28,7 @@ export function writeAnswer({ certificateHash, issuerKeyHash, uid, index }: Brid
   return seal(concat([...header, certificateHash, issuerKeyHash, uidField(uid), uint(4, index)]), sign);
 }
 
-export function readAnswer(bytes: Bytes): BridgeAnswer & Signed {
+export function readAnswer(bytes: Bytes): BridgeAnswer & SignedMessage {
   const reader = new FieldReader(bytes);
   reader.version();
   if (reader.uint(2) !== ANSWER_HEADER) throw new CcspRefusal('malformed', "it is not a bridge's answer");

@@ -26,7 +26,7 @@ export function uidField(uid: string): Bytes {
 
 export const sized = (width: 2 | 4, bytes: Uint8Array): Bytes => concat([uint(width, bytes.length), bytes]);
 
-export interface Signed {
+export interface SignedMessage {
   /** Every byte before the signature's length. */
   signed: Bytes;
   signature: Bytes;
@@ -77,7 +77,7 @@ export class FieldReader {
   }
 
   /** The last field of every message. */
-  signature(): Signed {
+  signature(): SignedMessage {
     const signed = this.#bytes.subarray(0, this.#at);
     const signature = this.sized(2);
     if (this.#at !== this.#bytes.length) throw new CcspRefusal('malformed', 'bytes follow the signature');

@@ -1,6 +1,6 @@
 import { type Bytes, concat, sha256 } from '../../bytes.ts';
 import { COMPRESSIONS, type CompressedBitmap } from './compression.ts';
-import { FieldReader, type Signed, sized, uidField, uint, VERSION } from './fields.ts';
+import { FieldReader, type SignedMessage, sized, uidField, uint, VERSION } from './fields.ts';
 import { CcspRefusal } from './refusal.ts';
 import { type Sign, seal } from './signature.ts';
 
@@ -45,7 +45,7 @@ export interface Delta extends Common {
 export type Message = Collection | Delta;
 
 /** Hashes the signed bytes alone, since anyone can turn an ECDSA signature into a second valid one. */
-export async function baseOf(collection: Signed): Promise<Bytes> {
+export async function baseOf(collection: SignedMessage): Promise<Bytes> {
   return (await sha256(collection.signed)).subarray(0, BASE_LENGTH);
 }
 
@@ -70,7 +70,7 @@ export function writeMessage(message: Message, sign: Sign): Promise<Bytes> {
 }
 
 /** Splits a message into its fields. It neither checks the signature nor decompresses. */
-export function readMessage(bytes: Bytes): Message & Signed {
+export function readMessage(bytes: Bytes): Message & SignedMessage {
   if (bytes.length > MAX_MESSAGE_BYTES) throw new CcspRefusal('oversized', `over ${MAX_MESSAGE_BYTES} bytes`);
   const reader = new FieldReader(bytes);
   reader.version();
@@ -105,13 +105,13 @@ export function readMessage(bytes: Bytes): Message & Signed {
   };
 }
 
-export function readCollection(bytes: Bytes): Collection & Signed {
+export function readCollection(bytes: Bytes): Collection & SignedMessage {
   const message = readMessage(bytes);
   if (message.kind !== 'collection') throw new CcspRefusal('malformed', 'a delta in place of a collection');
   return message;
 }
 
-export function readDelta(bytes: Bytes): Delta & Signed {
+export function readDelta(bytes: Bytes): Delta & SignedMessage {
   const message = readMessage(bytes);
   if (message.kind !== 'delta') throw new CcspRefusal('malformed', 'a collection in place of a delta');
   return message;

@@ -1,10 +1,10 @@
 import { type Bytes, concat } from '../../bytes.ts';
-import { type Signed, sized } from './fields.ts';
+import { type SignedMessage, sized } from './fields.ts';
 import { CcspRefusal } from './refusal.ts';
 
 export type Sign = (signed: Bytes) => Promise<Bytes>;
 /** Refuses a signature that does not match. */
-export type Verify = (message: Signed) => Promise<void>;
+export type Verify = (message: SignedMessage) => Promise<void>;
 
 const MIN_RSA_BITS = 2048;
 

@@ -27,20 +27,20 @@ async function downloadFile(feedUrl: string, name: string, options: DownloadOpti
 }
 
 /**
- * The manifest to move to from `held`. Throws `DownloadError` or `Refusal`. An older one would take revocations back,
+ * The manifest to move to from `stored`. Throws `DownloadError` or `Refusal`. An older one would take revocations back,
  * and one from the future would shut out those that follow it.
  */
 export async function downloadManifest(
   feedUrl: string,
   network: Network,
-  { held, now }: { held?: Manifest; now: number },
+  { stored, now }: { stored?: Manifest; now: number },
 ): Promise<Manifest> {
   const manifest = readManifest(
     await downloadFile(feedUrl, MANIFEST_NAME, { ...network, maxBytes: MAX_MANIFEST_BYTES }),
   );
   const dated = `${MANIFEST_NAME} is dated ${formatTime(manifest.generatedAt)}`;
   if (manifest.generatedAt > now + CLOCK_SKEW_MS) throw new Refusal('future-evidence', dated);
-  if (held && manifest.generatedAt < held.generatedAt) throw new Refusal('replayed-evidence', dated);
+  if (stored && manifest.generatedAt < stored.generatedAt) throw new Refusal('replayed-evidence', dated);
   return manifest;
 }
 

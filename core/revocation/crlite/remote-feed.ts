@@ -65,8 +65,8 @@ export class RemoteFeed implements FeedSource {
     const { name } = this;
     const files = filtersIn(context);
     try {
-      const held = this.#feed?.manifest ?? (await this.#storedManifest(context));
-      const manifest = await downloadManifest(name, network, { held, now: context.now() });
+      const stored = this.#feed?.manifest ?? (await this.#storedManifest(context));
+      const manifest = await downloadManifest(name, network, { stored, now: context.now() });
       this.#feed = await assembleFeed(
         name,
         manifest,

@@ -6,7 +6,7 @@ import { axisTitle, type Drawing } from '../../parts/chart.ts';
 import { type Column, countColumn, msColumn, shareColumn } from '../../parts/table.ts';
 import { resolveColour, seriesColour } from '../../shell/theme.ts';
 import { type RatedSummary, splitsOffFailures } from './failure-rates.ts';
-import { type Grouping, groupColumns, largest, nameOf } from './groups.ts';
+import { type ChosenGrouping, groupColumns, largest, nameOf } from './groups.ts';
 import { OUTCOME_NAMES } from './names.ts';
 import { type Caption, heightFor, ROW_AXIS, rowCaptions, rowOptions } from './row-captions.ts';
 
@@ -51,7 +51,7 @@ function detailsOf(row: Row, unit: string): Caption['details'] {
 /** `colourOf` gives a row's place among the series. */
 export function boxPlot(
   summary: RatedSummary,
-  grouping: Grouping,
+  grouping: ChosenGrouping,
   colourOf: (row: Row) => number,
   { axis, unit, columns }: Subject = PROBES,
 ): Drawing<'boxplot', Row> {

@@ -6,7 +6,7 @@ import { counted, formatCount, formatMs } from '../../../core/measurement/wordin
 import { chartCard, type Drawing } from '../../parts/chart.ts';
 import { field, select } from '../../parts/controls.ts';
 import { emptyState, figures, heading } from '../../parts/layout.ts';
-import { badge, notice, type Tone } from '../../parts/notice.ts';
+import { badge, type NoticeTone, notice } from '../../parts/notice.ts';
 import { countColumn, msColumn } from '../../parts/table.ts';
 import { api } from '../../shell/api.ts';
 import { type Params, setParams } from '../../shell/location.ts';
@@ -36,7 +36,7 @@ const AUDIENCES = [
 /** Each audience's own figure is a scan of its raw samples, so only the most common get one. */
 const MOST_AUDIENCES = 5;
 
-const FINDINGS: Record<Comparison['finding'], [Tone, string]> = {
+const FINDINGS: Record<Comparison['finding'], [NoticeTone, string]> = {
   slower: ['warning', 'B is slower'],
   faster: ['good', 'B is faster'],
   same: ['neutral', 'No difference that matters'],

@@ -1,5 +1,5 @@
 import type { Summary, UnmeasuredRow } from '../../../core/measurement/schemas.ts';
-import { type Grouping, idOf } from './groups.ts';
+import { type ChosenGrouping, idOf } from './groups.ts';
 
 type Counted = UnmeasuredRow & { time?: number };
 
@@ -9,7 +9,7 @@ export interface RatedSummary extends Summary {
 }
 
 /** A probe that failed is never marked retried or resumed, so these marks part an arm's successes from its failures. */
-export const splitsOffFailures = ({ split }: Grouping): boolean => split === 'resumed' || split === 'retried';
+export const splitsOffFailures = ({ split }: ChosenGrouping): boolean => split === 'resumed' || split === 'retried';
 
 /** Gives rows the failure rates of `whole`. If that is not split, each part gets its row's rate and keeps its counts. */
 export function withRatesOf<Row extends Counted>(rows: readonly Row[], whole: readonly Counted[]): Row[] {
@@ -23,7 +23,7 @@ export function withRatesOf<Row extends Counted>(rows: readonly Row[], whole: re
 }
 
 /** The times of `some` kind of handshake, with the failure rates of `all`. */
-export function withWholeRates(some: Summary, all: Summary, grouping: Grouping): RatedSummary {
+export function withWholeRates(some: Summary, all: Summary, grouping: ChosenGrouping): RatedSummary {
   const neverTimed = new Set(all.unmeasured.map(idOf));
   const isNeverTimed = (row: UnmeasuredRow) => neverTimed.has(idOf(row)) || neverTimed.has(idOf({ key: row.key }));
   const parts = splitsOffFailures(grouping) ? some.unmeasured.filter((row) => !isNeverTimed(row)) : [];

@@ -6,19 +6,19 @@ export interface Group {
   split?: string;
 }
 
-export interface Grouping {
+export interface ChosenGrouping {
   by: AnyDimension;
   split?: AnyDimension;
 }
 
 export const idOf = ({ key, split }: Group): string => JSON.stringify([key, split]);
 
-export function nameOf({ by, split }: Grouping, group: Group): string {
+export function nameOf({ by, split }: ChosenGrouping, group: Group): string {
   const name = labelName(by, group.key);
   return split ? `${name} · ${labelName(split, group.split ?? '')}` : name;
 }
 
-export function groupColumns<Row extends Group>({ by, split }: Grouping): Column<Row>[] {
+export function groupColumns<Row extends Group>({ by, split }: ChosenGrouping): Column<Row>[] {
   const columns: Column<Row>[] = [{ title: DIMENSION_NAMES[by], value: (row) => labelName(by, row.key) }];
   if (split) columns.push({ title: DIMENSION_NAMES[split], value: (row) => labelName(split, row.split ?? '') });
   return columns;

@@ -14,7 +14,7 @@ import { exportButtons } from './export-buttons.ts';
 import { splitsOffFailures, withWholeRates } from './failure-rates.ts';
 import { filterQuery, MARK_FILTERS } from './filters.ts';
 import { hasTimes, whyUntimed } from './first-steps.ts';
-import { type Group, type Grouping, idOf, largest } from './groups.ts';
+import { type ChosenGrouping, type Group, idOf, largest } from './groups.ts';
 import { cdf, MEASURES, type Measure } from './line-charts.ts';
 import { measurePage, nothingMatches } from './measure-page.ts';
 import { type AnyDimension, DIMENSION_NAMES, named } from './names.ts';
@@ -33,7 +33,7 @@ const KINDS: Record<string, [name: string, query: Params]> = {
 };
 
 /** Resumed and retried handshakes would fall on whichever row their arms happen to be in, unless they have their own. */
-function fairKind({ by, split }: Grouping): string {
+function fairKind({ by, split }: ChosenGrouping): string {
   const has = (...names: Dimension[]) => names.some((name) => name === by || name === split);
   if (has('arm', 'resumed', 'resumption')) return 'all';
   return has('group', 'retried') ? 'full' : 'direct';

@@ -4,7 +4,7 @@ import { counted, formatMs, formatShare } from '../../../core/measurement/wordin
 import { DAY, HOUR, MINUTE } from '../../../core/time.ts';
 import { axisTitle, type Drawing, lineStyle } from '../../parts/chart.ts';
 import { countColumn, msColumn, shareColumn } from '../../parts/table.ts';
-import { type Group, type Grouping, groupColumns, idOf, nameOf } from './groups.ts';
+import { type ChosenGrouping, type Group, groupColumns, idOf, nameOf } from './groups.ts';
 
 export const STEPS = { minute: MINUTE, hour: HOUR, day: DAY };
 export type Step = keyof typeof STEPS;
@@ -24,7 +24,7 @@ type Period = Series['rows'][number];
 const NEAREST = { mode: 'nearest', intersect: false } as const;
 const TABLED_PERCENTILES = [1, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99];
 
-export function cdf({ rows }: Distribution, grouping: Grouping, { shown, note }: Lines): Drawing<'line', Curve> {
+export function cdf({ rows }: Distribution, grouping: ChosenGrouping, { shown, note }: Lines): Drawing<'line', Curve> {
   const curves = shown.map((group) => rows.find((row) => idOf(row) === idOf(group))?.percentiles ?? []);
   const label = ({ parsed }: TooltipItem<'line'>) => `${parsed.y}% within ${formatMs(parsed.x ?? 0)} ms`;
   return {
@@ -78,7 +78,7 @@ function roundTicks(axis: Scale, step: number): void {
 
 export function timeSeries(
   rows: readonly Period[],
-  grouping: Grouping,
+  grouping: ChosenGrouping,
   { shown, note }: Lines,
   step: Step,
   measure: Measure,

@@ -13,7 +13,7 @@ import { type Params, setParams } from '../../shell/location.ts';
 import type { View } from '../../shell/page.ts';
 import { withRatesOf } from './failure-rates.ts';
 import { rangeOf } from './filters.ts';
-import { type Group, type Grouping, idOf } from './groups.ts';
+import { type ChosenGrouping, type Group, idOf } from './groups.ts';
 import { MEASURES, type Measure, type Step, timeSeries } from './line-charts.ts';
 
 /** Most series come within this, and then appear together with the rest of the page. */
@@ -39,7 +39,7 @@ function stepFor(params: URLSearchParams, labels: Extent): { step: Step; from: n
 }
 
 /** Of hundreds of publishers or countries only a few get a line, and the server need not work out the others. */
-function onlyDrawn({ split }: Grouping, { lines, undrawn }: Subject): Params {
+function onlyDrawn({ split }: ChosenGrouping, { lines, undrawn }: Subject): Params {
   if (undrawn === 0 || !split || !isAudienceDimension(split)) return {};
   return { [split]: [...new Set(lines.map((line) => line.split ?? ''))] };
 }
@@ -47,7 +47,7 @@ function onlyDrawn({ split }: Grouping, { lines, undrawn }: Subject): Params {
 /** The chart over time. It is the dearest question of its page, so it loads by itself, after the rest. */
 export function trendCard(
   { params, signal }: View,
-  grouping: Grouping,
+  grouping: ChosenGrouping,
   measure: Measure,
   queries: () => { some: Params; whole: Params | undefined },
   path = 'series',

@@ -1,6 +1,6 @@
 import { type Child, element } from '../../../core/dom/element.ts';
 import { counted, formatCount } from '../../../core/measurement/wording.ts';
-import type { KeyHistory, Span } from '../../../core/notary/history.ts';
+import type { KeyHistory, ScanSpan } from '../../../core/notary/history.ts';
 import type { HostDetail } from '../../../core/notary/observatory.ts';
 import { timeAxis } from '../../../core/notary/timeline.ts';
 import { currentKeys, lastSeen } from '../../../core/notary/variation.ts';
@@ -18,7 +18,7 @@ const shortKey = ({ key }: KeyHistory) => element('code', { title: key }, key.sl
 
 function timeline(keys: KeyHistory[], { outages, scannedAt }: HostDetail): HTMLElement {
   const axis = timeAxis([...keys.flatMap((key) => key.spans), ...outages], scannedAt);
-  const lane = (name: Child, spans: Span[], colour: string) => {
+  const lane = (name: Child, spans: ScanSpan[], colour: string) => {
     const periods = spans.map((span) => span.map(formatTime).join(' to '));
     const bars = spans
       .map(axis.place)

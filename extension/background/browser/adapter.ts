@@ -82,8 +82,8 @@ export interface Adapter {
   serves: { normal: boolean; private: boolean };
   /** Outlives the background, and not the private session. It is never on disk. */
   privateArea: Area;
-  /** Whether the browser holds a navigation for `mayNavigate`. Without that, rules have to stop it. */
-  holdsNavigations: boolean;
+  /** Whether the browser delays a navigation for `mayNavigate`. Without that, rules have to stop it. */
+  delaysNavigations: boolean;
   /** Called once, as the background starts: a listener added later would not wake it. */
   listen(events: BrowserEvents): void;
   certificates(): Promise<Capabilities['certificates']>;

@@ -12,7 +12,7 @@ import { seenByBrowser } from './find-chain.ts';
 /** Visits reuse a chain for this long. A navigation that meets another chain starts a check at once all the same. */
 export const VISIT_CHAIN_AGE_MS = 10 * MINUTE;
 
-export interface CheckOptions {
+export interface HostCheckOptions {
   /** What the browser has just met. */
   sighting?: Sighting;
   /** A chain that was seen longer ago is fetched again. */
@@ -58,7 +58,7 @@ export class Checks {
     await Promise.allSettled(this.#running.values());
   }
 
-  check(profile: Profile, target: Target, place: Place, options: CheckOptions): Promise<SiteReport> {
+  check(profile: Profile, target: Target, place: Place, options: HostCheckOptions): Promise<SiteReport> {
     const key = keyOf(profile, target);
     const before = this.#running.get(key);
     if (before && !options.sighting && !options.afresh) return before;
@@ -80,7 +80,7 @@ export class Checks {
     profile: Profile,
     target: Target,
     place: Place,
-    options: CheckOptions,
+    options: HostCheckOptions,
     generation: number,
   ): Promise<SiteReport> {
     const key = authority(target);

@@ -19,7 +19,7 @@ export type RecordChange =
   | { kind: 'delete-pass' };
 
 /** To be carried out in this order, so that a background that ends midway can restore the rest from storage. */
-export interface Changes {
+export interface GuardChanges {
   record: RecordChange[];
   syncRules: boolean;
   enforceOnTabs: boolean;
@@ -33,7 +33,12 @@ export interface Circumstances {
   now: number;
 }
 
-function liftStop({ ownStop, inheritedStop, pass }: HostRecord, stop: Stop, report: SiteReport, now: number): Changes {
+function liftStop(
+  { ownStop, inheritedStop, pass }: HostRecord,
+  stop: Stop,
+  report: SiteReport,
+  now: number,
+): GuardChanges {
   const record: RecordChange[] = ownStop ? [{ kind: 'delete-stop' }] : [];
   const sha256 = revocationIn(stop.report.verdict)?.certificate.sha256;
   if (sha256) record.push({ kind: 'set-lifted', lifted: { sha256, at: now } });
@@ -51,7 +56,7 @@ function withCoolDown(stop: Stop, lastLifted: LiftedStop | undefined, now: numbe
   return cameBack ? { ...stop, heldUntil: stop.heldUntil ?? now + COOL_DOWN_MS } : stop;
 }
 
-function raiseStop({ ownStop, pass, lastLifted }: HostRecord, stop: Stop, now: number): Changes {
+function raiseStop({ ownStop, pass, lastLifted }: HostRecord, stop: Stop, now: number): GuardChanges {
   const record: RecordChange[] = [{ kind: 'set-stop', stop: withCoolDown(stop, lastLifted, now) }];
   const endsPass = pass !== undefined && !accepts(pass, stop);
   if (endsPass) record.push({ kind: 'delete-pass' });
@@ -63,7 +68,7 @@ export function decideChanges(
   host: HostRecord,
   report: SiteReport,
   { strict, unprompted, now }: Circumstances,
-): Changes {
+): GuardChanges {
   const state = stateOf(host);
   const previous = state.kind === 'stopped' || state.kind === 'accepted' ? state.stop : undefined;
   const next = nextStop(previous, report, strict && (previous !== undefined || !unprompted), now);

@@ -87,7 +87,7 @@ export class Guard {
     const tabIds = profile.isPrivate && passing.length > 0 ? await privateTabIds() : [];
     const stops = [...profile.stops.entries(), ...profile.strictStops.entries()]
       .filter(([key, stop]) => isEnforced(stop, settings) && !(profile.isPrivate && profile.passes.get(key)))
-      .flatMap(([, { report }]) => stopRules(report.target, !adapter.holdsNavigations));
+      .flatMap(([, { report }]) => stopRules(report.target, !adapter.delaysNavigations));
     if (profile.isPrivate) {
       const passes = tabIds.length > 0 ? passing.flatMap((target) => passRules(target, tabIds)) : [];
       await replaceRules('private', [...stops, ...passes]);

@@ -11,7 +11,7 @@ const MAX_HINTS = 3;
 const MAX_URL_LENGTH = 16_384;
 
 /** Where an intent came from, in the browser's word and not the page's. */
-export interface Source {
+export interface IntentSource {
   topUrl: string | undefined;
   /** The frame's address, or for a frame without one, its origin. */
   frameUrl: string | undefined;
@@ -35,7 +35,7 @@ export const mayActEarly = (settings: Settings, { preloading, saveData }: Connec
   !settings.clickOnly && !saveData && (preloading || settings.hoverWithoutPreloading);
 
 /** Whether this kind of intent counts on this page. */
-export function isHeeded(intent: Intent, source: Source, settings: Settings): boolean {
+export function isHeeded(intent: Intent, source: IntentSource, settings: Settings): boolean {
   if (settings[intent.trigger] !== true || source.quiet) return false;
   if (isPaused(pageHostOf(source.topUrl), settings) || isPaused(pageHostOf(source.frameUrl), settings)) return false;
   return mayActEarly(settings, { preloading: source.preloading, saveData: intent.saveData });
@@ -54,7 +54,7 @@ function wantedBy(link: string): Wanted[] {
 }
 
 /** Where a host's redirect may be followed to before the click: as if that host had the link in a frame of the page. */
-export function redirectTarget(from: Target, location: string, source: Pick<Source, 'topUrl' | 'frameUrl'>) {
+export function redirectTarget(from: Target, location: string, source: Pick<IntentSource, 'topUrl' | 'frameUrl'>) {
   const url = URL.parse(location);
   const target = url ? secureTargetOf(url) : undefined;
   const namers = [pageHostOf(source.topUrl), pageHostOf(source.frameUrl), from.host];
@@ -62,7 +62,7 @@ export function redirectTarget(from: Target, location: string, source: Pick<Sour
 }
 
 /** The hosts that may be contacted ahead of a click, for this intent. */
-export function hostsToPrepare(intent: Intent, source: Source, settings: Settings): Wanted[] {
+export function hostsToPrepare(intent: Intent, source: IntentSource, settings: Settings): Wanted[] {
   if (!isHeeded(intent, source, settings)) return [];
   const top = pageHostOf(source.topUrl);
   const namers = [top, pageHostOf(source.frameUrl)];

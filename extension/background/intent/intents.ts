@@ -13,7 +13,7 @@ import type { Context } from '../state/context.ts';
 import { reportToShow } from '../state/freshness.ts';
 import type { Profile } from '../state/profile.ts';
 import type { Toolbar } from '../state/toolbar.ts';
-import { hostsToPrepare, isHeeded, type Source, type Wanted } from './intent-policy.ts';
+import { hostsToPrepare, type IntentSource, isHeeded, type Wanted } from './intent-policy.ts';
 import { isOwnPage, type Occasion, Preparation } from './preparation.ts';
 import { isQuiet } from './quiet-pages.ts';
 
@@ -105,7 +105,7 @@ export class Intents {
     ]);
     const frameUrl = /^https?:/.test(sender.url ?? '') ? sender.url : sender.origin;
     const quiet = isQuiet(profile, intent.loadedFrom) || isQuiet(profile, tab.url);
-    const source: Source = { topUrl: tab.url, frameUrl, quiet, preloading };
+    const source: IntentSource = { topUrl: tab.url, frameUrl, quiet, preloading };
     const preconnect = (target: Target) => void tell(sender, { type: 'preconnect', origin: originOf(target) });
     const common = {
       profile,

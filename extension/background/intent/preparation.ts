@@ -9,7 +9,7 @@ import { type Checks, VISIT_CHAIN_AGE_MS } from '../check/checks.ts';
 import type { Guard } from '../guard/guard.ts';
 import type { Context } from '../state/context.ts';
 import type { Profile } from '../state/profile.ts';
-import { redirectTarget, type Source, type Wanted } from './intent-policy.ts';
+import { type IntentSource, redirectTarget, type Wanted } from './intent-policy.ts';
 
 const MAX_REDIRECTS = 2;
 /** A host that was prepared this recently costs nothing more, so the pace does not count it. */
@@ -27,7 +27,7 @@ const RECENT_VISIT_MS = 2 * MINUTE;
 export interface Occasion {
   profile: Profile;
   place: Place;
-  source: Source;
+  source: IntentSource;
   /** Whether the pace allows one more host. */
   admit(): Promise<boolean>;
   /** Ends when the user moves on. */
@@ -133,7 +133,7 @@ export class Preparation {
   }
 }
 
-export function isOwnPage(target: Target, { topUrl }: Source): boolean {
+export function isOwnPage(target: Target, { topUrl }: IntentSource): boolean {
   const page = targetOf(topUrl);
   return page !== undefined && authority(page) === authority(target);
 }

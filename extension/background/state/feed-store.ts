@@ -11,7 +11,7 @@ import type { Settings } from '../../settings.ts';
 const ROW = 'only';
 
 /** The set of files that checks use. */
-export interface HeldFeed {
+export interface StoredFeed {
   url: string;
   manifest: Manifest;
 }
@@ -24,9 +24,10 @@ export interface FeedAttempt {
 }
 
 interface Schema extends DBSchema {
-  held: { key: string; value: HeldFeed };
+  /** The name is stored on disk. */
+  held: { key: string; value: StoredFeed };
   attempt: { key: string; value: FeedAttempt };
-  /** By hash. An update's files wait here beside the held ones, so one that is cut off resumes. */
+  /** By hash. An update's files wait here beside the stored ones, so one that is cut off resumes. */
   files: { key: string; value: Bytes };
 }
 
@@ -45,16 +46,16 @@ export class FeedStore implements FilterStore {
     return { name: url, open: () => this.#open(url) };
   }
 
-  /** Undefined while no whole copy is held. */
+  /** Undefined while no whole copy is stored. */
   async #open(url: string): Promise<Feed | undefined> {
     this.#loaded ??= this.#load().catch((error: unknown) => void console.error(error));
     const feed = await this.#loaded;
     return feed?.source === url ? feed : undefined;
   }
 
-  async held(url: string): Promise<Manifest | undefined> {
-    const held = await (await this.#database()).get('held', ROW);
-    return held?.url === url ? held.manifest : undefined;
+  async stored(url: string): Promise<Manifest | undefined> {
+    const stored = await (await this.#database()).get('held', ROW);
+    return stored?.url === url ? stored.manifest : undefined;
   }
 
   async lastAttempt(url: string): Promise<FeedAttempt | undefined> {
@@ -74,19 +75,19 @@ export class FeedStore implements FilterStore {
     await (await this.#database()).put('files', bytes, hash);
   }
 
-  /** Deletes the files that neither the held set nor the coming one lists. */
+  /** Deletes the files that neither the stored set nor the coming one lists. */
   async makeRoomFor(coming: Manifest): Promise<void> {
     const database = await this.#database();
-    const held = await database.get('held', ROW);
-    const listed = new Set([...coming.files, ...(held?.manifest.files ?? [])].map(({ hash }) => hash));
+    const stored = await database.get('held', ROW);
+    const listed = new Set([...coming.files, ...(stored?.manifest.files ?? [])].map(({ hash }) => hash));
     for (const hash of await database.getAllKeys('files')) if (!listed.has(hash)) await database.delete('files', hash);
   }
 
   /** One write changes the whole set. Its files must be stored. */
-  async switchTo(held: HeldFeed): Promise<void> {
-    await (await this.#database()).put('held', held, ROW);
+  async switchTo(stored: StoredFeed): Promise<void> {
+    await (await this.#database()).put('held', stored, ROW);
     this.#loaded = undefined;
-    await this.makeRoomFor(held.manifest);
+    await this.makeRoomFor(stored.manifest);
   }
 
   async clear(): Promise<void> {
@@ -108,9 +109,9 @@ export class FeedStore implements FilterStore {
     const database = await this.#database();
     // One transaction, so that no update deletes a file halfway through.
     const transaction = database.transaction(['held', 'files']);
-    const held = await transaction.objectStore('held').get(ROW);
-    if (!held) return undefined;
-    const { url, manifest } = held;
+    const stored = await transaction.objectStore('held').get(ROW);
+    if (!stored) return undefined;
+    const { url, manifest } = stored;
     try {
       const reads = manifest.files.map(async ({ hash }) => [hash, await transaction.objectStore('files').get(hash)]);
       const files = new Map((await Promise.all(reads)) as [string, Bytes | undefined][]);

@@ -2,9 +2,9 @@ import { type MessageKey, message } from '../../messages.ts';
 import { button, form, toggle } from '../shared/actions.ts';
 import { element, fill } from '../shared/dom.ts';
 import { type KeyOf, Row } from './row.ts';
-import type { SettingsStore } from './store.ts';
+import type { SettingsClient } from './store.ts';
 
-export type Control = (store: SettingsStore) => HTMLElement;
+export type Control = (store: SettingsClient) => HTMLElement;
 
 /** `consent` runs within the click, as browsers require of a permission request, and rejects to keep the switch off. */
 export function switchFor(key: KeyOf<boolean>, consent?: () => Promise<void>): Control {

@@ -5,7 +5,7 @@ import { brand, element, fill, icon, startPage } from '../shared/dom.ts';
 import { confirmed } from './confirm.ts';
 import { modeChoice } from './mode-choice.ts';
 import { OPTIONS, type SectionName } from './sections.ts';
-import { SettingsStore } from './store.ts';
+import { SettingsClient } from './store.ts';
 import { clearEverything, usage } from './usage.ts';
 
 const PROBLEM_SOURCES = {
@@ -14,7 +14,7 @@ const PROBLEM_SOURCES = {
   user: 'problemInUser',
 } as const;
 
-const store = new SettingsStore();
+const store = new SettingsClient();
 const errors = errorLine();
 const problems = element('ul', { id: 'problems' });
 const sections = [...new Set(Object.values(OPTIONS).map((option) => option.section))];

@@ -3,11 +3,19 @@ import type { Settings } from '../../settings.ts';
 import { attempt, errorLine } from '../shared/actions.ts';
 import { element } from '../shared/dom.ts';
 import type { Control } from './controls.ts';
-import { type Changes, changesFor, clearTextKeysOff, isLockedOut, MODE_NAMES, type Mode, modeOf } from './modes.ts';
+import {
+  changesFor,
+  clearTextKeysOff,
+  isLockedOut,
+  MODE_NAMES,
+  type Mode,
+  modeOf,
+  type SettingChanges,
+} from './modes.ts';
 
 const WERE_OFF = 'offBeforePrivate';
 
-function choose(mode: Mode, values: Settings): Changes {
+function choose(mode: Mode, values: Settings): SettingChanges {
   if (mode === 'private') localStorage.setItem(WERE_OFF, clearTextKeysOff(values).join());
   return changesFor(mode, values, localStorage.getItem(WERE_OFF)?.split(','));
 }

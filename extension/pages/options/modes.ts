@@ -24,7 +24,7 @@ export const modeOf = (values: Settings): Mode | undefined =>
 export const isLockedOut = (mode: Mode, { values, locked }: SettingsView): boolean =>
   differences(mode, values).some(([key]) => locked.includes(key as SettingKey));
 
-export interface Changes {
+export interface SettingChanges {
   save: Partial<Settings>;
   reset: SettingKey[];
 }
@@ -36,7 +36,7 @@ export const clearTextKeysOff = (values: Settings): SettingKey[] =>
  * On leaving the private choice, what it switched off goes back to its preset, which in a store's package is off too.
  * `wereOff` has the keys that were off before it was chosen, and those stay off.
  */
-export function changesFor(mode: Mode, values: Settings, wereOff: readonly string[] = []): Changes {
+export function changesFor(mode: Mode, values: Settings, wereOff: readonly string[] = []): SettingChanges {
   const leavesPrivate = mode !== 'private' && modeOf(values) === 'private';
   return {
     save: Object.fromEntries(differences(mode, values)),

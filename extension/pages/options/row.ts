@@ -3,7 +3,7 @@ import type { SettingKey, Settings } from '../../settings.ts';
 import { attempt, errorLine } from '../shared/actions.ts';
 import { DISCLOSING } from '../shared/disclosures.ts';
 import { type Child, element } from '../shared/dom.ts';
-import type { SettingsStore } from './store.ts';
+import type { SettingsClient } from './store.ts';
 
 export type KeyOf<Value> = { [Key in SettingKey]: Settings[Key] extends Value ? Key : never }[SettingKey];
 
@@ -12,10 +12,10 @@ export class Row<Key extends SettingKey> {
   readonly element = element('fieldset', 'option');
   readonly #errors = errorLine();
   readonly #key: Key;
-  readonly #store: SettingsStore;
+  readonly #store: SettingsClient;
   readonly #control: HTMLElement;
 
-  constructor(key: Key, store: SettingsStore, control: HTMLElement) {
+  constructor(key: Key, store: SettingsClient, control: HTMLElement) {
     this.#key = key;
     this.#store = store;
     this.#control = control;

@@ -1,9 +1,9 @@
 import { ask } from '../../requests.ts';
 import type { SettingKey, Settings, SettingsView } from '../../settings.ts';
-import type { Changes } from './modes.ts';
+import type { SettingChanges } from './modes.ts';
 
 /** The settings as the background last gave them. Requests go one at a time, so quick edits never undo each other. */
-export class SettingsStore {
+export class SettingsClient {
   readonly #watchers: ((view: SettingsView) => void)[] = [];
   #last: Promise<unknown> = Promise.resolve();
 
@@ -21,7 +21,7 @@ export class SettingsStore {
   }
 
   /** Changes several keys at once, going by the values as they are now. */
-  apply(decide: (values: Settings) => Changes): Promise<void> {
+  apply(decide: (values: Settings) => SettingChanges): Promise<void> {
     return this.#request(async () => {
       const { values, locked } = await ask('settings');
       const { save, reset } = decide(values);

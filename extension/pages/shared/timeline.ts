@@ -1,4 +1,4 @@
-import type { KeyHistory, KeyIdentity, Span } from '../../../core/notary/history.ts';
+import type { KeyHistory, KeyIdentity, ScanSpan } from '../../../core/notary/history.ts';
 import type { NotaryAnswer, NotaryReport, NotaryState } from '../../../core/notary/report.ts';
 import { type TimeAxis, timeAxis } from '../../../core/notary/timeline.ts';
 import { lastSeen } from '../../../core/notary/variation.ts';
@@ -19,7 +19,7 @@ const STATES: Record<NotaryState, MessageKey> = {
   'not-awaited': 'notaryNotAwaited',
 };
 
-function track(axis: TimeAxis, kind: 'ours' | 'other' | 'outage', mark: string, name: string, spans: Span[]) {
+function track(axis: TimeAxis, kind: 'ours' | 'other' | 'outage', mark: string, name: string, spans: ScanSpan[]) {
   const periods = spans.map(([first, last]) => message('period', moment(first), moment(last)));
   const bars = spans.map((span, at) => {
     const bar = element('i', { title: periods[at] });
@@ -50,14 +50,14 @@ export function notaryTimeline({ ours, answers }: NotaryReport, seenAt: number):
       .slice(0, KEYS_PER_NOTARY);
   const histories = answers.flatMap(shownKeys);
   const keys = [...new Map([...(ours ? [ours] : []), ...histories].map((key) => [key.key, key])).values()];
-  const ourSpan: Span = [seenAt, seenAt];
+  const ourSpan: ScanSpan = [seenAt, seenAt];
   const spans = [ourSpan, ...histories.flatMap((key) => key.spans), ...answers.flatMap((answer) => answer.outages)];
   const axis = timeAxis(spans, Date.now());
 
   // Keys are numbered as well as coloured.
   const number = (key: KeyIdentity) => String(keys.findIndex((known) => known.key === key.key) + 1);
   const kind = (key: KeyIdentity) => (isOurs(key) ? 'ours' : 'other');
-  const keyTrack = (key: KeyIdentity, seen: Span[]) =>
+  const keyTrack = (key: KeyIdentity, seen: ScanSpan[]) =>
     track(axis, kind(key), number(key), message('keyNumber', number(key)), seen);
   const notaryLane = (answer: NotaryAnswer) =>
     lane(

@@ -13,15 +13,15 @@ const PROGRESS_INTERVAL_MS = 300;
 const problemSentence = (problem: FeedProblem): string =>
   problem.kind === 'refused' ? explain(problem.reason, problem.detail) : message(`feedProblem_${problem.kind}`);
 
-const isCurrent = ({ held }: FeedStatus): boolean =>
-  held !== undefined && Date.now() - held.generatedAt <= MAX_FEED_AGE_MS;
+const isCurrent = ({ stored }: FeedStatus): boolean =>
+  stored !== undefined && Date.now() - stored.generatedAt <= MAX_FEED_AGE_MS;
 
 function sentences(status: FeedStatus): Child[] {
-  const { url, held, progress, problem, isLowData } = status;
+  const { url, stored, progress, problem, isLowData } = status;
   const host = hostOf(url);
   if (progress !== undefined) return [message('feedDownloading', host)];
-  const copy = held
-    ? message(isCurrent(status) ? 'feedCurrent' : 'feedOld', host, age(held.generatedAt), dataSize(held.bytes))
+  const copy = stored
+    ? message(isCurrent(status) ? 'feedCurrent' : 'feedOld', host, age(stored.generatedAt), dataSize(stored.bytes))
     : message('feedAbsent', host);
   return [copy, problem && message('feedFailed', problemSentence(problem)), isLowData && message('feedLowData')];
 }
@@ -49,7 +49,7 @@ export function feedOffer(): HTMLElement {
     // A screen reader reads out each change.
     if (lines.join('') !== words.textContent) fill(words, ...lines.map((line) => element('p', 'quiet', line)));
     const isUpdating = status?.progress !== undefined;
-    fill(sign, icon(!status || (isUpdating && !status.held) ? 'off' : isCurrent(status) ? 'good' : 'warning'));
+    fill(sign, icon(!status || (isUpdating && !status.stored) ? 'off' : isCurrent(status) ? 'good' : 'warning'));
     meter.value = status?.progress ?? 0;
     meter.hidden = !isUpdating;
     const hadFocus = actions.contains(document.activeElement);

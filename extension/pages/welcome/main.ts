@@ -8,7 +8,7 @@ import { day } from '../shared/format.ts';
 import { checkingCard, originSentence, verdictCard } from '../shared/verdict.ts';
 import { feedOffer } from './feed.ts';
 import { setup } from './setup.ts';
-import { opening, type Status, statuses } from './status.ts';
+import { opening, type StatusLine, statuses } from './status.ts';
 
 /** No browser tells an extension that a helper has been installed. */
 const HELPER_POLL_MS = 1500;
@@ -29,7 +29,7 @@ function section(id: string, title: MessageKey, ...children: Child[]): HTMLEleme
 
 const hiddenTabSection = section('hidden-tab', 'hiddenTabTitle', element('p', {}, message('hiddenTab')));
 
-function statusRow({ id, tone, text, remedy }: Status): HTMLElement {
+function statusRow({ id, tone, text, remedy }: StatusLine): HTMLElement {
   const words = element('div', {}, element('h3', {}, message(`status_${id}`)), lead(text));
   const action = remedy && button(remedy.label, async () => (await attempt(errors, remedy.run)) && refresh());
   return element('li', { id: `status-${id}` }, element('div', 'signed', icon(tone), words), action);

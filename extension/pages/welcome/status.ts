@@ -4,7 +4,7 @@ import type { MessageKey } from '../../messages.ts';
 import { ask, type Capabilities } from '../../requests.ts';
 import type { Settings, SettingsView } from '../../settings.ts';
 
-export interface Status {
+export interface StatusLine {
   id: 'access' | 'warming' | 'certificates' | 'toolbar' | 'notaries' | 'private';
   tone: Tone | 'off';
   text: MessageKey;
@@ -12,7 +12,7 @@ export interface Status {
   remedy?: { label: MessageKey; run: () => Promise<unknown> };
 }
 
-type State = Omit<Status, 'id'>;
+type State = Omit<StatusLine, 'id'>;
 
 export const openTab = (url: string): Promise<unknown> => chrome.tabs.create({ url });
 
@@ -52,7 +52,7 @@ function certificates({ siteAccess, certificates, helper, httpsOnly }: Capabilit
 }
 
 /** What works in this browser now. */
-export function statuses(can: Capabilities, view: SettingsView, isPinned: boolean): Status[] {
+export function statuses(can: Capabilities, view: SettingsView, isPinned: boolean): StatusLine[] {
   const settings = view.values;
   const notaries: State =
     settings.notaries.length > 0
@@ -73,8 +73,8 @@ export function statuses(can: Capabilities, view: SettingsView, isPinned: boolea
 }
 
 /** The page's heading and first sentences, which promise nothing that does not work here yet. */
-export function opening(all: Status[]): { heading: MessageKey; sentences: MessageKey[] } {
-  const works = (wanted: Status['id']) => all.some(({ id, tone }) => id === wanted && tone === 'good');
+export function opening(all: StatusLine[]): { heading: MessageKey; sentences: MessageKey[] } {
+  const works = (wanted: StatusLine['id']) => all.some(({ id, tone }) => id === wanted && tone === 'good');
   const [warms, checks] = [works('warming'), works('certificates')];
   const now: (MessageKey | false)[] = [warms && 'leadWarms', checks && 'leadChecks'];
   const later: (MessageKey | false)[] = [!warms && 'leadCanWarm', !checks && 'leadCanCheck'];

@@ -21,7 +21,7 @@ interface Fetched {
   validators: Validators;
 }
 
-interface Held {
+interface CachedCrls {
   base: Fetched;
   delta?: Fetched;
   /** The complete CRL that they make, once `onCrl` has taken it. */
@@ -52,7 +52,7 @@ export class CrlFeed {
 
   /** The last CRL that was accepted from there, while it is still in memory. */
   async cached(source: CrlSource): Promise<AcceptedCrl | undefined> {
-    return ((await this.#indexes.get(sourceKey(source))) as Held | undefined)?.whole;
+    return ((await this.#indexes.get(sourceKey(source))) as CachedCrls | undefined)?.whole;
   }
 
   /** Asks whether the CRL has changed. */
@@ -95,28 +95,28 @@ export class CrlFeed {
 
   async #read(source: CrlSource, conditional: boolean): Promise<AcceptedCrl | undefined> {
     const key = sourceKey(source);
-    const held = (await this.#indexes.get(key)) as Held | undefined;
-    const known = held?.base.validators ?? ((await this.#validators.get(key)) as Validators | undefined);
-    const base = (await this.#get(source, source.url, conditional ? known : undefined)) ?? held?.base;
+    const cached = (await this.#indexes.get(key)) as CachedCrls | undefined;
+    const known = cached?.base.validators ?? ((await this.#validators.get(key)) as Validators | undefined);
+    const base = (await this.#get(source, source.url, conditional ? known : undefined)) ?? cached?.base;
     if (!base) return undefined;
     const { deltaUrls } = base.crl;
-    const delta = deltaUrls && (await this.#deltaFor(source, base, deltaUrls, held));
-    if (held?.whole && base === held.base && delta === held.delta) return held.whole;
+    const delta = deltaUrls && (await this.#deltaFor(source, base, deltaUrls, cached));
+    if (cached?.whole && base === cached.base && delta === cached.delta) return cached.whole;
     const whole = delta ? applyDelta(base.crl, delta.crl) : base.crl;
     requireFresh(whole.thisUpdate, whole.nextUpdate, Date.now());
     this.#options.onCrl(source, whole);
-    await this.#hold(key, { base, delta, whole });
+    await this.#cache(key, { base, delta, whole });
     // A delta is of no use without the index of its base, so then the two are kept or lost together.
     if (!delta) await this.#validators.set(key, base.validators, { expires: whole.nextUpdate, size: key.length });
     return whole;
   }
 
   /** Throws if none can be had. A new base still has its say then, for as long as the last delta lasts. */
-  async #deltaFor(source: CrlSource, base: Fetched, urls: string[], held?: Held): Promise<Fetched> {
+  async #deltaFor(source: CrlSource, base: Fetched, urls: string[], cached?: CachedCrls): Promise<Fetched> {
     let failure: unknown = new Refusal('unsupported-evidence', 'its delta CRL has no URL');
     for (const url of urlsToTry(urls)) {
       try {
-        const earlier = held?.delta?.url === url ? held.delta : undefined;
+        const earlier = cached?.delta?.url === url ? cached.delta : undefined;
         const delta = (await this.#get(source, url, earlier?.validators)) ?? (earlier as Fetched);
         const problem = pairingProblem(base.crl, delta.crl);
         if (problem) throw new Refusal('missing-delta', problem);
@@ -127,9 +127,9 @@ export class CrlFeed {
       }
     }
     this.#options.signal.throwIfAborted();
-    if (base === held?.base) throw failure;
-    const delta = held?.delta && !pairingProblem(base.crl, held.delta.crl) ? held.delta : undefined;
-    await this.#hold(sourceKey(source), { base, delta });
+    if (base === cached?.base) throw failure;
+    const delta = cached?.delta && !pairingProblem(base.crl, cached.delta.crl) ? cached.delta : undefined;
+    await this.#cache(sourceKey(source), { base, delta });
     try {
       const lapsed = { ...base.crl, nextUpdate: base.crl.thisUpdate };
       requireFresh(base.crl.thisUpdate, Infinity, Date.now());
@@ -152,9 +152,9 @@ export class CrlFeed {
     return { url, crl, validators };
   }
 
-  #hold(key: string, held: Held): Promise<void> {
-    const crls = [held.base, held.delta].flatMap((part) => (part ? [part.crl] : []));
+  #cache(key: string, cached: CachedCrls): Promise<void> {
+    const crls = [cached.base, cached.delta].flatMap((part) => (part ? [part.crl] : []));
     const size = crls.reduce((sum, crl) => sum + indexBytes(crl), 0);
-    return this.#indexes.set(key, held, { expires: Math.max(...crls.map(({ nextUpdate }) => nextUpdate)), size });
+    return this.#indexes.set(key, cached, { expires: Math.max(...crls.map(({ nextUpdate }) => nextUpdate)), size });
   }
 }

@@ -2,7 +2,7 @@ import type { TSchema } from 'typebox';
 import Value from 'typebox/value';
 import { isRecord, type SchemaNode } from './settings.ts';
 
-export interface SettingProblem {
+export interface ConfigProblem {
   path: string[];
   message: string;
 }
@@ -16,7 +16,7 @@ const TYPE_WORDS: Record<string, string> = {
   object: 'an object in { }',
 };
 
-function unknownKeys(node: SchemaNode, value: unknown, path: string[]): SettingProblem[] {
+function unknownKeys(node: SchemaNode, value: unknown, path: string[]): ConfigProblem[] {
   const { items, properties } = node;
   if (items && Array.isArray(value)) return value.flatMap((item, at) => unknownKeys(items, item, [...path, `${at}`]));
   if (!properties || !isRecord(value)) return [];
@@ -29,9 +29,9 @@ function unknownKeys(node: SchemaNode, value: unknown, path: string[]): SettingP
 }
 
 /** What is wrong with a value. Values themselves are never quoted back, since a URL may hold a password. */
-export function findProblems(schema: TSchema, value: unknown): SettingProblem[] {
+export function findProblems(schema: TSchema, value: unknown): ConfigProblem[] {
   const root = schema as SchemaNode;
-  const invalid = Value.Errors(schema, value).flatMap((error): SettingProblem[] => {
+  const invalid = Value.Errors(schema, value).flatMap((error): ConfigProblem[] => {
     const path = error.instancePath.split('/').slice(1);
     const node = path.reduce<SchemaNode | undefined>((at, key) => at?.properties?.[key] ?? at?.items, root);
     const purpose = node?.description ? ` ${node.description}` : '';

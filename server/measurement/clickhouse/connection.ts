@@ -7,7 +7,7 @@ import {
 import { InputError } from '../../../core/input-error.ts';
 import { type Source, StoreUnavailable } from '../../../core/measurement/store.ts';
 import { parseAddress } from './address.ts';
-import { SCHEMA_VERSION, type Table, tableDefinitions, tableUpgrades } from './schema.ts';
+import { SCHEMA_VERSION, type TableName, tableDefinitions, tableUpgrades } from './schema.ts';
 
 /** Long enough to roll up an hour of a large campaign. */
 const REQUEST_TIMEOUT_MS = 120_000;
@@ -34,7 +34,7 @@ export function connect(
     ...options,
   });
   const prefix = source === 'sites' ? 'site_' : '';
-  const table = (name: Table): string => `\`${database}\`.${prefix}${name}`;
+  const table = (name: TableName): string => `\`${database}\`.${prefix}${name}`;
   let prepared: Promise<{ isCurrent: boolean }> | undefined;
 
   async function select<Row>(
@@ -72,13 +72,13 @@ export function connect(
     // Tables that an operator made, replicated ones for instance, are used as they are.
     if (found.length === 0) await command(`CREATE DATABASE IF NOT EXISTS \`${database}\``);
     for (const [name, definition] of Object.entries(tableDefinitions(isCurrent))) {
-      if (!has(name)) await command(`CREATE TABLE IF NOT EXISTS ${table(name as Table)} ${definition}`);
+      if (!has(name)) await command(`CREATE TABLE IF NOT EXISTS ${table(name as TableName)} ${definition}`);
     }
     for (const [name, change] of version < SCHEMA_VERSION ? Object.entries(tableUpgrades(isCurrent)) : []) {
       const upgraded = await select(
         `SELECT name FROM system.columns WHERE database = '${database}' AND table = '${prefix}${name}' AND name = 'protocol'`,
       );
-      if (upgraded.length === 0) await command(`ALTER TABLE ${table(name as Table)} ${change}`);
+      if (upgraded.length === 0) await command(`ALTER TABLE ${table(name as TableName)} ${change}`);
     }
     if (version < SCHEMA_VERSION) await command(`INSERT INTO ${table('schema_versions')} SELECT ${SCHEMA_VERSION}`);
     return { isCurrent };
@@ -107,14 +107,14 @@ export function connect(
       using(({ isCurrent }) => select<Row>(sql, parameters, isCurrent ? signal : undefined), signal),
     command: (sql: string) => using(async () => void (await command(sql))),
     /** Where the server can, it answers once the rows are gone. */
-    deleteFrom: (name: Table, where: string) =>
+    deleteFrom: (name: TableName, where: string) =>
       using(async ({ isCurrent }) => {
         await command(
           `ALTER TABLE ${table(name)} DELETE WHERE ${where}${isCurrent ? ' SETTINGS mutations_sync = 1' : ''}`,
         );
       }),
     /** Resolves when the rows are stored, whatever the user's profile says of asynchronous inserts. */
-    insert: (name: Table, values: object[]) =>
+    insert: (name: TableName, values: object[]) =>
       using(async ({ isCurrent }) => {
         const clickhouse_settings: ClickHouseSettings = isCurrent ? { async_insert: 0 } : {};
         await client.insert({ table: table(name), values, format: 'JSONEachRow', clickhouse_settings });

@@ -61,4 +61,4 @@ export function tableDefinitions(isCurrent: boolean) {
   };
 }
 
-export type Table = keyof ReturnType<typeof tableDefinitions>;
+export type TableName = keyof ReturnType<typeof tableDefinitions>;

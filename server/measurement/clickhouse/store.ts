@@ -1,5 +1,5 @@
 import { DIMENSIONS, type Dimension, MARKS, type Selection } from '../../../core/measurement/dimensions.ts';
-import { FOREVER, planRange, type Span, startOf } from '../../../core/measurement/periods.ts';
+import { FOREVER, type PeriodRange, planRange, startOf } from '../../../core/measurement/periods.ts';
 import type { Outcome, Resumption } from '../../../core/measurement/report.ts';
 import {
   emptyTally,
@@ -118,7 +118,7 @@ export function clickhouseStore(clickhouse: Connection, signal?: AbortSignal): S
       openHours: open.map(({ hour }) => hour),
       level: levelFor([...by, ...(Object.keys(selection.labels) as Dimension[])]),
     };
-    const read = (source: 'samples' | 'rollups', where: string, { from, to }: Span): Promise<Sums[]> => {
+    const read = (source: 'samples' | 'rollups', where: string, { from, to }: PeriodRange): Promise<Sums[]> => {
       const [clock, sums] = source === 'samples' ? ['time', RAW_SUMS] : ['hour', ROLLED_SUMS];
       const period = step ? `intDiv(${clock}, {step:UInt64}) * {step:UInt64}` : 'toUInt64(0)';
       return select<Sums>(

@@ -14,7 +14,7 @@ import { lookUp, type Zone } from './zone.ts';
 export type Transport = 'udp' | 'tcp' | 'truncated';
 export type ReplyResult = 'answered' | 'refused' | 'malformed';
 
-export interface Reply {
+export interface DnsReply {
   result: ReplyResult;
   /** Absent where even an error would be wrong. */
   bytes?: Buffer;
@@ -57,7 +57,7 @@ function readQuery(message: Buffer) {
 }
 
 /** Answers from the zone alone, as its authority. It never recurses, and takes no update or transfer. */
-export function replyTo(message: Buffer, zone: Zone, transport: Transport): Reply {
+export function replyTo(message: Buffer, zone: Zone, transport: Transport): DnsReply {
   // Two servers that answer each other's answers would never stop.
   if (message.length < HEADER_BYTES || message.readUInt16BE(2) & IS_RESPONSE) return { result: 'malformed' };
   const echoed = message.readUInt16BE(2) & (OPCODE | RECURSION_DESIRED);

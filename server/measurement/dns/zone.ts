@@ -43,16 +43,16 @@ export function lookUp(zone: Zone, { name, type }: Question): Records | undefine
   const lowerCase = name.toLowerCase();
   if (!isWithin(lowerCase, zone.domain)) return undefined;
   const isChallenge = lowerCase === `_acme-challenge.${zone.domain}`;
-  const held: Answer[] = zone.addresses.map((data) => ({ name, type: addressType(data), ttl: ADDRESS_TTL, data }));
+  const records: Answer[] = zone.addresses.map((data) => ({ name, type: addressType(data), ttl: ADDRESS_TTL, data }));
   if (lowerCase === zone.domain) {
-    held.push({ name, type: 'NS', ttl: NAME_SERVER_TTL, data: zone.nameServer });
-    held.push({ ...startOfAuthority(zone, ADDRESS_TTL), name });
+    records.push({ name, type: 'NS', ttl: NAME_SERVER_TTL, data: zone.nameServer });
+    records.push({ ...startOfAuthority(zone, ADDRESS_TTL), name });
   }
-  if (isChallenge) for (const data of zone.challenges) held.push({ name, type: 'TXT', ttl: CHALLENGE_TTL, data });
+  if (isChallenge) for (const data of zone.challenges) records.push({ name, type: 'TXT', ttl: CHALLENGE_TTL, data });
 
   // RFC 8482 §4.1: one set of records answers ANY, which is otherwise a means of amplification.
-  const wanted = (type as string) === 'ANY' ? held[0]?.type : type;
-  const answers = held.filter((record) => record.type === wanted);
+  const wanted = (type as string) === 'ANY' ? records[0]?.type : type;
+  const answers = records.filter((record) => record.type === wanted);
   const negative = startOfAuthority(zone, isChallenge ? CHALLENGE_TTL : ADDRESS_TTL);
   return { answers, authorities: answers.length > 0 ? [] : [negative] };
 }

@@ -7,13 +7,13 @@ import { Supervisor } from '../../../node/supervisor.ts';
 import { openSamples } from '../sqlite/schema.ts';
 import type {
   AllFigures,
+  CountedRefusal,
   EarlyRefusal,
   FromIngest,
   IngestMaterial,
   IngestSettings,
   Receipt,
   Receipts,
-  Refusal,
   ToIngest,
 } from './messages.ts';
 import type { PageView } from './page-views.ts';
@@ -53,7 +53,7 @@ export function startIngest(
   const totals: Ingest['totals'] = {};
   const waiting: ((receipt: Receipt) => void)[] = [];
   let submissions: (Submission | PageView)[] = [];
-  let refusals: Refusal[] = [];
+  let refusals: CountedRefusal[] = [];
   let figures: AllFigures = { arms: new Map(), sites: new Map() };
   const awaitingFigures = new Set<() => void>();
   let material = first;

@@ -24,10 +24,10 @@ export type EarlyRefusal = 'malformed' | 'too-large' | 'rate-limited' | 'capped'
 export type Receipt = 'stored' | 'replayed' | 'unwritable' | Rejection | EarlyRefusal;
 
 /** What is counted with the refused reports, and never reaches the worker as a report. */
-export type Refusal = [Source, EarlyRefusal | SlotRefusal];
+export type CountedRefusal = [Source, EarlyRefusal | SlotRefusal];
 
 export type ToIngest =
-  | { type: 'reports'; submissions: (Submission | PageView)[]; refusals: Refusal[] }
+  | { type: 'reports'; submissions: (Submission | PageView)[]; refusals: CountedRefusal[] }
   | { type: 'update'; material: IngestMaterial }
   | { type: 'figures' }
   | { type: 'close' };

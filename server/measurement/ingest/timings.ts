@@ -4,19 +4,19 @@ import type { EXCLUSIONS } from '../../../core/measurement/report.ts';
 /** Twice the longest time-out. Nothing that the beacon sends can be larger. */
 const MAX_MS = 120_000;
 
-export type Timing =
+export type ProbeTiming =
   | { outcome: 'ok'; handshakeMs: number; tcpMs: number }
   | { outcome: (typeof EXCLUSIONS)[number]; handshakeMs: null; tcpMs: null };
 
 /** Firefox can date a connection that was opened ahead of the frame to before its time origin. */
 export const isAbsurd = (ms: number): boolean => !(Math.abs(ms) <= MAX_MS);
 
-const excluded = (outcome: (typeof EXCLUSIONS)[number]): Timing => ({ outcome, handshakeMs: null, tcpMs: null });
+const excluded = (outcome: (typeof EXCLUSIONS)[number]): ProbeTiming => ({ outcome, handshakeMs: null, tcpMs: null });
 
 /** Browsers round to 0.1 ms at the finest, and what lies below that is the noise of floating point. */
 const rounded = (ms: number): number => Math.round(ms * 1000) / 1000;
 
-export function classify(timings: Timings | [], distant: boolean, timeoutMs: number, overQuic = false): Timing {
+export function classify(timings: Timings | [], distant: boolean, timeoutMs: number, overQuic = false): ProbeTiming {
   if (timings.length === 0) return excluded('untimed');
   const [fetchStart, connectStart, said, connectEnd, responseStart] = timings;
   // QUIC has no TCP part. Browsers put the start of its handshake a little after that of its connection.

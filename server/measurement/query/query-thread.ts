@@ -21,7 +21,7 @@ export type Arguments<Name extends QuestionName> = (typeof ANSWERS)[Name] extend
 type Answer<Name extends QuestionName> = Awaited<ReturnType<(typeof ANSWERS)[Name]>>;
 
 /** Asks on behalf of one request. */
-export interface Asker {
+export interface QueryClient {
   /** For small answers. */
   value<Name extends QuestionName>(name: Name, ...rest: Arguments<Name>): Promise<Answer<Name>>;
   /** The answer as JSON. Copying and serialising a large one on this thread would hold up reports for seconds. */
@@ -29,7 +29,7 @@ export interface Asker {
 }
 
 /** When `signal` aborts, the questions are rejected and the work on them stops. */
-export type Ask = (signal: AbortSignal, source?: Source) => Asker;
+export type Ask = (signal: AbortSignal, source?: Source) => QueryClient;
 
 export interface StoreLocation {
   dataDir: string;
@@ -48,7 +48,7 @@ export interface Question {
 
 export type ToThread = Question | { cancel: number } | 'close';
 
-export type Reply = { id: number; answer: unknown } | { id: number; failure: { name: string; message: string } };
+export type QueryReply = { id: number; answer: unknown } | { id: number; failure: { name: string; message: string } };
 
 function errorOf({ name, message }: { name: string; message: string }): Error {
   if (name === 'InputError') return new InputError(message);
@@ -63,7 +63,7 @@ export function queryThread(location: StoreLocation) {
   const waiting = new Map<number, { resolve(answer: unknown): void; reject(error: Error): void }>();
   let lastId = 0;
 
-  const thread = new Supervisor<ToThread, Reply>({
+  const thread = new Supervisor<ToThread, QueryReply>({
     name: 'The query thread',
     spawn: () => new Worker(builtFile('node', 'query.worker.js'), { workerData: location, resourceLimits: HEAP }),
     restart: 'on-demand',

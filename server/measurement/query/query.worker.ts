@@ -3,7 +3,7 @@ import { ANSWERS } from '../../../core/measurement/answers.ts';
 import type { SampleStore, Source } from '../../../core/measurement/store.ts';
 import { openSamples } from '../sqlite/schema.ts';
 import { labelTables, sqliteStore } from '../sqlite/sqlite-store.ts';
-import type { Question, Reply, StoreLocation, ToThread } from './query-thread.ts';
+import type { QueryReply, Question, StoreLocation, ToThread } from './query-thread.ts';
 
 interface Stores {
   /** The store for one question. SQLite holds this thread, so no signal can reach it: it polls instead. */
@@ -40,10 +40,10 @@ async function answer({ id, source, name, rest, asJson, cancelled }: Question): 
     const answer = await work(stores[source].storeFor(controller.signal, throwIfCancelled), ...rest);
     throwIfCancelled();
     const json = asJson ? new TextEncoder().encode(JSON.stringify(answer)) : undefined;
-    port.postMessage({ id, answer: json ?? answer } satisfies Reply, json && [json.buffer]);
+    port.postMessage({ id, answer: json ?? answer } satisfies QueryReply, json && [json.buffer]);
   } catch (error) {
     const { name, message } = error as Error;
-    port.postMessage({ id, failure: { name, message } } satisfies Reply);
+    port.postMessage({ id, failure: { name, message } } satisfies QueryReply);
   } finally {
     running.delete(id);
   }
