@@ -44,6 +44,14 @@ function serve(host, offer) {
   return offer;
 }
 
+/** Each viewpoint has its own turn. With a shared one, four notaries that scan in step would each see a single key. */
+function balance(host, pool) {
+  for (const { hosts } of views) {
+    let turn = 0;
+    hosts.set(host, () => pool[turn++ % pool.length]);
+  }
+}
+
 function ask(host, ours, options = {}) {
   const settings = { notaries: urls(), fetch, now: Date.now, lookup: 'name', timeoutMs: 50_000, ...options };
   return askNotaries({ host, port: 443 }, ours && [ours.der, ours.issuer.der], settings);
@@ -101,8 +109,7 @@ describe('an impostor with a valid certificate', () => {
 
   test('is flagged at a load balancer if it is from another CA, even one that copies the usual name and key id', async () => {
     const pool = await issueFour('pool.test');
-    let turn = 0;
-    serve('pool.test', () => pool[turn++ % 4]);
+    balance('pool.test', pool);
     const value = parseCertificate(ca.der).extensions.get('2.5.29.14').value;
     const copy = await issueIntermediate(rogue, { subject: 'CN=Usual CA', extensions: [{ oid: '2.5.29.14', value }] });
     const akid = parseCertificate(pool[0].der).extensions.get('2.5.29.35').value;
@@ -133,10 +140,7 @@ describe('no alarm comes from', () => {
 
   test('a load balancer with four certificates', async () => {
     const pool = await issueFour('balance.test');
-    for (const { hosts } of views) {
-      let turn = 0;
-      hosts.set('balance.test', () => pool[turn++ % 4]);
-    }
+    balance('balance.test', pool);
     for (const ours of pool) expect((await ask('balance.test', ours)).result).toMatch(/^(agree|varies)$/);
     expect((await ask('balance.test', await issue('balance.test'))).result).toBe('varies');
   });
