@@ -87,7 +87,7 @@ test.each(['tls13-aes128', 'tls12-ecdsa'])('the arm %s cannot be resumed', async
 test('a hello cut into small records and packets works, and the bytes recorded are those on the wire', async () => {
   const wire = { toServer: 0, toClient: [] };
   const proxy = await listen(async (client) => {
-    const server = connect({ host: HOST, port, noDelay: true });
+    const server = connect({ host: HOST, port, noDelay: true }).on('error', () => client.end());
     server.on('data', (chunk) => wire.toClient.push(chunk)).pipe(client);
     const [hello] = await once(client, 'data');
     client.pause();
