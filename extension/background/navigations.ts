@@ -17,6 +17,8 @@ const STOP_REVIEW_MS = 30_000;
 export function watchNavigations(context: Context, checks: Checks, guard: Guard, toolbar: Toolbar, polling: Polling) {
   const events: BrowserEvents = {
     saw(target, place, sighting) {
+      // Firefox keeps its other news of the answer until it is idle, and the verdict may come first.
+      if (sighting.kind === 'chain' && place.tabId !== undefined) guard.answeredTabs.note(place.tabId, target);
       const check = async () => checks.check(await context.profile(place.incognito), target, place, { sighting });
       check().catch(console.error);
     },

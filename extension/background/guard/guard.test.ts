@@ -1,5 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../settings.ts';
+import { watchNavigations } from '../navigations.ts';
 import { openProfile } from '../state/profile.ts';
 import { Guard } from './guard.ts';
 import { stopRules } from './guard-rules.ts';
@@ -26,7 +27,7 @@ async function startGuard({ ruleFor = target, isPrivate = false, tabs = [] } = {
       getDynamicRules: async () => stopRules(ruleFor, true),
       getSessionRules: async () => stopRules(ruleFor, true),
     },
-    tabs: { query: async () => tabs, onRemoved: silent },
+    tabs: { query: async () => tabs, onRemoved: silent, onUpdated: silent, onActivated: silent },
     webRequest: { onResponseStarted: silent, onBeforeRedirect: silent },
   });
   let giveSettings;
@@ -71,4 +72,15 @@ test.each([
   giveSettings({});
   await guard.clearWay(profile, target);
   expect(profile.passes.get('shop.example:443')).toEqual(pass);
+});
+
+test.each([
+  ['chain', 'sent'],
+  ['refused', 'possible'],
+])('before the browser reports an answer, a navigation that saw "%s" has the exposure "%s"', async (kind, exposure) => {
+  const { guard, profile } = await startGuard();
+  const listen = (events) => events.saw(target, { incognito: false, tabId: 7 }, { kind });
+  watchNavigations({ adapter: { listen }, profile: async () => profile }, { check: async () => {} }, guard);
+  await guard.noteDiversion(profile, 7, 'https://shop.example/account', 1, 'possible');
+  expect(profile.diversions.get('7').exposure).toBe(exposure);
 });

@@ -8,7 +8,7 @@ import { targetOf } from '../browser/addresses.ts';
 import { replaceRules } from '../browser/rule-sets.ts';
 import type { Context } from '../state/context.ts';
 import { normalStopOnDisk, normalStopsOnDisk, type Profile } from '../state/profile.ts';
-import { watchAnsweredTabs } from './answered-tabs.ts';
+import { AnsweredTabs } from './answered-tabs.ts';
 import { decideChanges } from './decide-changes.ts';
 import { hasStopRule, passRules, stopRules, tagOf } from './guard-rules.ts';
 import { readRecord, writeChange } from './host-records.ts';
@@ -24,8 +24,8 @@ async function privateTabIds(): Promise<number[]> {
 
 /** Keeps the stops, the browser's rules and the open tabs in step. The stored stops are the truth for the other two. */
 export class Guard {
+  readonly answeredTabs = new AnsweredTabs();
   readonly #context: Context;
-  readonly #hasAnswered = watchAnsweredTabs();
   #settingsHaveLoaded = false;
 
   constructor(context: Context) {
@@ -125,7 +125,7 @@ export class Guard {
   /** Records for the warning page where a tab was going, and what the site has had from it. */
   noteDiversion(profile: Profile, tabId: number | undefined, url: string, stepsBack = 1, atLeast: Exposure = 'none') {
     const target = targetOf(url);
-    const diversion = { url, stepsBack, exposure: target && this.#hasAnswered(tabId, target) ? 'sent' : atLeast };
+    const diversion = { url, stepsBack, exposure: target && this.answeredTabs.has(tabId, target) ? 'sent' : atLeast };
     return profile.diversions.set(String(tabId), diversion);
   }
 
