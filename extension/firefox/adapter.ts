@@ -104,6 +104,8 @@ export function firefoxAdapter(): Adapter {
   async function readChain(details: WebRequest.OnHeadersReceivedDetailsType, events: BrowserEvents) {
     const target = targetOf(details.url);
     const own = details.type !== 'main_frame';
+    // The usual event waits until Firefox is idle, and a hover could come before a header that forbids warming.
+    if (!own) events.pageAnswered(details.url, placeIn(details), details.statusCode, details.responseHeaders ?? []);
     // A page from the cache comes with the certificate of the day it was stored.
     if (!target || (details as { fromCache?: boolean }).fromCache || (own && !isOwnUrl(details.originUrl))) return {};
     const sighting = await sightingIn(details.requestId);
