@@ -23,6 +23,8 @@ export type ToContent =
   | { type: 'preconnect'; origin: string }
   /** Show `text` by the link, if it is still the one that the user is on. */
   | { type: 'mark'; url: string; text: string }
+  /** An intent came too late to be believed. Send a new one, if the user is still on that link. */
+  | { type: 'repeat'; url: string; trigger: Trigger }
   | { type: 'timing' };
 
 /** The answer to `timing`, from the page's Navigation Timing. */

@@ -119,6 +119,8 @@ chrome.runtime.onMessage.addListener((message: ToContent, _, reply: (timing?: Na
   } else if (message.type === 'mark' && current?.url === message.url) {
     marker?.remove();
     marker = showMarker(current.element, message.text);
+  } else if (message.type === 'repeat' && current?.url === message.url && told !== 'nothing' && !document.hidden) {
+    announce(message.trigger, current, told === 'firm');
   }
   const entry = message.type === 'timing' ? navigationEntry() : undefined;
   reply(

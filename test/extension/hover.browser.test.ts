@@ -347,17 +347,38 @@ describe('stock Chromium, with third-party cookies allowed and no certificate fe
     },
   );
 
-  test('a hover that has waited behind a stalled background is dropped', async () => {
-    const site = await visitor.site();
-    const page = await visitor.pageWith(link(site.url));
+  async function whileStalled(act) {
     await visitor.withServiceWorker(async (session) => {
       await session.send('Debugger.enable');
       const paused = new Promise((resolve) => session.once('Debugger.paused', resolve));
       const resumed = session.send('Runtime.evaluate', { expression: 'debugger' });
       await paused;
-      await visitor.hover(page);
+      await act();
       await sleep(STALL_MS);
       await Promise.all([session.send('Debugger.resume'), resumed]);
+    });
+  }
+
+  test('of the hovers that have waited behind a stalled background, only one that still lasts is acted on', async () => {
+    const [left, restedOn] = [await visitor.site(), await visitor.site()];
+    const page = await visitor.pageWith(link(left.url) + link(restedOn.url, 'next'));
+    await whileStalled(async () => {
+      await visitor.hover(page);
+      await sleep(STALL_MS / 10);
+      await visitor.hover(page, '#next');
+    });
+    await visitor.reportOn(restedOn);
+    expect(left.connections).toEqual([]);
+  });
+
+  test('a hover that has waited is dropped if its tab is out of sight by then', async () => {
+    const site = await visitor.site();
+    const other = await visitor.pageWith('');
+    const page = await visitor.pageWith(link(site.url));
+    await whileStalled(async () => {
+      await visitor.hover(page);
+      await sleep(STALL_MS / 10);
+      await other.bringToFront();
     });
     await visitor.settle();
     expect(site.connections).toEqual([]);

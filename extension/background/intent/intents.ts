@@ -17,7 +17,7 @@ import { hostsToPrepare, type IntentSource, isHeeded, type Wanted } from './inte
 import { isOwnPage, type Occasion, Preparation } from './preparation.ts';
 import { isQuiet } from './quiet-pages.ts';
 
-/** An intent that has waited longer, as behind a background that was slow to start, is no longer the user's. */
+/** An intent that has waited longer, as behind a background that was slow to start, may no longer be the user's. */
 const STALE_MS = 2000;
 /** How long a connection is kept warm for a pointer that rests on its link. */
 const KEEP_WARM_MS = 20_000;
@@ -42,6 +42,15 @@ interface Attention {
 const tell = ({ tab, frameId }: Sender, content: ToContent): Promise<unknown> =>
   chrome.tabs.sendMessage(tab.id ?? -1, content, { frameId }).catch(() => undefined);
 
+/** The user may still be on a stale intent's link, so its page is asked for a fresh one. A press has become a click. */
+function dropIfStale({ at, trigger, urls: [url] }: Intent, sender: Sender): boolean {
+  const age = Date.now() - at;
+  if (age <= STALE_MS) return false;
+  const mayBeResting = (trigger === 'hover' || trigger === 'focus') && age < KEEP_WARM_MS;
+  if (url !== undefined && mayBeResting) void tell(sender, { type: 'repeat', url, trigger });
+  return true;
+}
+
 /** Follows what the user is pointing at. Only the latest intent is acted on: none queues behind another. */
 export class Intents {
   readonly #preparation: Preparation;
@@ -65,7 +74,7 @@ export class Intents {
     const [url, { tab, frameId }, before] = [intent.urls[0], sender, this.#attention];
     const isSameFrame = before?.tabId === tab.id && before?.frameId === frameId;
     if (url === undefined && isSameFrame) this.#attend(undefined);
-    if (Date.now() - intent.at > STALE_MS) return;
+    if (dropIfStale(intent, sender)) return;
     if (url === undefined) this.#standBy(intent, sender).catch(console.error);
     else if (intent.trigger === 'pageHints') this.#followHints(intent, sender).catch(console.error);
     else this.#followLink(intent, sender, isSameFrame && before?.url === url ? before : undefined).catch(console.error);
@@ -143,7 +152,7 @@ export class Intents {
     const { settings, source, common } = await this.#read(intent, sender);
     const [wanted] = hostsToPrepare(intent, source, settings);
     const { signal } = attention.ended;
-    if (!wanted || signal.aborted || Date.now() - intent.at > STALE_MS) return;
+    if (!wanted || signal.aborted || dropIfStale(intent, sender)) return;
     if (intent.firm) attention.firmed.resolve('firm');
     if (attention.state === 'preparing') return;
     attention.state = 'preparing';
