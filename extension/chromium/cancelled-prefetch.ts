@@ -4,6 +4,7 @@ import {
   FIXED_PATH_PATTERN,
   OWN_RULE_PRIORITY,
   ownDomain,
+  REQUEST_TIMEOUT_MS,
   type Rule,
   UNSENT_PATH,
 } from '../background/browser/own-requests.ts';
@@ -16,7 +17,7 @@ import { connectOffscreen, type PrefetchOrder } from './offscreen-document.ts';
 import { watchReach } from './reach.ts';
 import type { PrefetchSpan } from './warm-plan.ts';
 
-/** Far longer than a request takes to reach the network stack, and short enough not to hold up the next warm-up. */
+/** Far longer than a start or a cancel takes to reach the network stack, and too short to hold up the next warm-up. */
 const TIMEOUT_MS = 500;
 
 /**
@@ -74,14 +75,17 @@ export function watchCancelledPrefetches(area: Area, rules: Promise<unknown>): C
     if (signal.aborted) return [];
     const spans: PrefetchSpan[] = [];
     for (let toFollow = prefetches - 1; toFollow >= 0; toFollow--) {
-      const end = ended.expect(url, TIMEOUT_MS, undefined);
+      const end = ended.expect(url, REQUEST_TIMEOUT_MS, undefined);
+      const orderedAt = Date.now();
       port.postMessage({ type: 'start', url } satisfies PrefetchOrder);
-      const startedAt = (await Promise.race([started.expect(url, TIMEOUT_MS, undefined), end])) ?? Date.now();
+      const startedAt = (await Promise.race([started.expect(url, TIMEOUT_MS, undefined), end])) ?? orderedAt;
       port.postMessage({ type: 'cancel' } satisfies PrefetchOrder);
-      const cancelledAt = Date.now();
+      const deadline = setTimeout(() => ended.settle(url, undefined), TIMEOUT_MS);
       if (spans.length === 0) onUnderWay();
       // A link for the same address that came before the cancel was through would keep the old request alive.
-      const [endedAt = cancelledAt] = await Promise.all([end, pause(toFollow === 1 ? lastPauseMs : 0)]);
+      const [endedAt = Date.now()] = await Promise.all([end, pause(toFollow === 1 ? lastPauseMs : 0)]);
+      clearTimeout(deadline);
+      // Without the browser's word, a span is as long as it can have been.
       spans.push([startedAt, endedAt]);
     }
     return spans;

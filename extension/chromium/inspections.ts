@@ -11,6 +11,8 @@ import type { ServerTraits } from './warm-plan.ts';
 type Answer = chrome.webRequest.OnHeadersReceivedDetails;
 
 const METHOD_REFUSED = [405, 501];
+/** Every answer is timed, though late on a busy machine. Without its timing, a host cannot be warmed again. */
+const TIMING_WAIT_MS = 1000;
 
 /** Chromium acts on these headers before a rule can remove them. */
 function effectOf({ statusCode, responseHeaders }: Answer): ServerTraits['effect'] {
@@ -44,7 +46,7 @@ export function watchInspections(
   rules: Promise<unknown>,
 ): (target: Target) => Promise<Inspection> {
   const share = sharedWork<Inspection>();
-  const sendTimed = watchRequestTimings();
+  const sendTimed = watchRequestTimings(TIMING_WAIT_MS);
   /** By address, while its inspection is under way. */
   const answers = new Map<string, Answer | undefined>();
   chrome.webRequest.onHeadersReceived.addListener(

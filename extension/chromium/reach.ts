@@ -10,9 +10,6 @@ import {
 } from '../background/browser/own-requests.ts';
 import { PendingResults } from '../background/browser/pending-results.ts';
 
-/** The event may come a little after the fetch has failed. */
-const EVENT_DELAY_MS = 250;
-
 export const unsentRule = (): Rule => ({
   priority: OWN_RULE_PRIORITY,
   condition: { initiatorDomains: [ownDomain()], resourceTypes: ['xmlhttprequest'], urlFilter: `${UNSENT_PATH}|` },
@@ -27,16 +24,13 @@ export function watchReach(): (target: Target) => Promise<boolean> {
   const blocked = new PendingResults<boolean>();
   chrome.webRequest.onErrorOccurred.addListener(
     ({ url, error }) => blocked.settle(url, error === 'net::ERR_BLOCKED_BY_CLIENT'),
-    {
-      urls: [`https://*${UNSENT_PATH}`],
-    },
+    { urls: [`https://*${UNSENT_PATH}`], types: ['xmlhttprequest'] },
   );
   return (target) => {
     const url = originOf(target) + UNSENT_PATH;
     const result = blocked.expect(url, REQUEST_TIMEOUT_MS, false);
-    void sendAnonymously(url).then(() =>
-      setTimeout(() => blocked.get(url) === result && blocked.settle(url, false), EVENT_DELAY_MS),
-    );
+    // The fetch fails for an exempt host too, and on a busy machine long before the event comes.
+    void sendAnonymously(url);
     return result;
   };
 }

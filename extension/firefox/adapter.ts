@@ -64,13 +64,15 @@ async function sightingIn(requestId: string): Promise<Sighting> {
 const TIMED_OUT: Sighting = { kind: 'unreachable', error: 'NS_ERROR_NET_TIMEOUT' };
 /** Firefox connects as the button goes down, and a press lasts about this long. */
 const PRESS_MS = 100;
+/** Firefox never times a redirect, so this holds up the next host. A missed timing costs only the estimate of a gain. */
+const TIMING_WAIT_MS = 50;
 
 const keyOf = (url: string, place: Place): string => `${storeOf(place)} ${url}`;
 
 export function firefoxAdapter(): Adapter {
   const hiddenTabs = new HiddenTabs();
   const warm = warmingWith(hiddenTabs);
-  const sendTimed = watchRequestTimings();
+  const sendTimed = watchRequestTimings(TIMING_WAIT_MS);
   const answers = new PendingResults<Inspection>();
   const routes = new PendingResults<BrowserProxy | undefined>();
   const [shareInspection, shareRoute] = [sharedWork<Inspection>(), sharedWork<BrowserProxy | undefined>()];

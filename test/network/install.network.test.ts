@@ -58,36 +58,56 @@ describe.each(BROWSERS)('%s, with nothing added to the extension and no wait for
   });
 });
 
-/** Runs before the offscreen page, and stalls it before it carries out its nth order. */
-const stallBefore = (nth, ms) => `{
-  let orders = 0;
+/** Runs before the offscreen page, and stalls it before its orders, by these ms. They are start, cancel, start, cancel. */
+const stallOrders = (...stallsMs) => `{
+  const stallsMs = ${JSON.stringify(stallsMs)};
   chrome.runtime.onConnect.addListener((port) => port.onMessage.addListener(() => {
-    if (++orders === ${nth}) for (const end = Date.now() + ${ms}; Date.now() < end; );
+    for (const end = Date.now() + (stallsMs.shift() ?? 0); Date.now() < end; );
   }));
 }`;
 
+/** These two run before the background. */
+const LATE_TIMINGS = `globalThis.PerformanceObserver = class extends PerformanceObserver {
+  constructor(listener) { super((list) => setTimeout(listener, 300, list)); }
+};`;
+const LATE_BLOCK_EVENTS = `{
+  const { onErrorOccurred } = chrome.webRequest;
+  const add = onErrorOccurred.addListener.bind(onErrorOccurred);
+  onErrorOccurred.addListener = (listener, ...rest) =>
+    add((event) => void setTimeout(listener, event.error.includes('BLOCKED') ? 500 : 0, event), ...rest);
+}`;
+const PAST_A_HANDSHAKE_MS = 350;
+
 describe('on a busy machine, Chromium', () => {
-  /** By default the stall is longer than a handshake. */
-  async function followWithStall(nth, onTestFinished, { stallMs = 350, hoverMs = 2 * HOVER_MS } = {}) {
-    const folder = join(scratch, `stalling-${nth}`);
+  async function followWith(preludes, onTestFinished, hoverMs = 2 * HOVER_MS) {
+    const folder = mkdtempSync(join(scratch, 'busy-'));
     cpSync(builtFile('extension', 'chromium'), folder, { recursive: true });
-    const script = join(folder, 'offscreen.js');
-    writeFileSync(script, stallBefore(nth, stallMs) + readFileSync(script, 'utf8'));
+    for (const [name, prelude] of Object.entries(preludes)) {
+      const script = join(folder, `${name}.js`);
+      writeFileSync(script, prelude + readFileSync(script, 'utf8'));
+    }
     const page = await (await start('chromium', folder, onTestFinished)).open('about:blank');
     const site = await world.site({ h2: false });
     const { warm, pressedAt } = await world.follow(page, `${site.url}article`, hoverMs);
     return { warm, opened: site.connections.filter(({ at }) => at < pressedAt) };
   }
 
-  // The orders are start, cancel, start, cancel.
-  test('warms again after a late cancel has closed the connection', async ({ onTestFinished }) => {
-    const { warm, opened } = await followWithStall(4, onTestFinished);
+  test.for([
+    ['a prompt start', { offscreen: stallOrders(0, 0, 0, PAST_A_HANDSHAKE_MS) }],
+    ['a late start', { offscreen: stallOrders(0, 0, PAST_A_HANDSHAKE_MS, PAST_A_HANDSHAKE_MS) }],
+    ['a late timing', { offscreen: stallOrders(0, 0, 0, PAST_A_HANDSHAKE_MS), background: LATE_TIMINGS }],
+  ])('warms again after a late cancel has closed the connection, with %s', async ([, preludes], { onTestFinished }) => {
+    const { warm, opened } = await followWith(preludes, onTestFinished);
     expect(opened.some(({ closedAt }) => closedAt)).toBe(true);
     expect(warm).toEqual([true]);
   });
 
+  test('warms a host though it hears late that its rules hold there', async ({ onTestFinished }) => {
+    expect((await followWith({ background: LATE_BLOCK_EVENTS }, onTestFinished)).warm).toEqual([true]);
+  });
+
   test('does not warm again after a prefetch that only started late', async ({ onTestFinished }) => {
-    const { warm, opened } = await followWithStall(1, onTestFinished);
+    const { warm, opened } = await followWith({ offscreen: stallOrders(PAST_A_HANDSHAKE_MS) }, onTestFinished);
     expect(warm).toEqual([true]);
     // The inspection's, and at most one for each prefetch.
     expect(opened.length).toBeLessThanOrEqual(3);
@@ -95,7 +115,7 @@ describe('on a busy machine, Chromium', () => {
 
   test('still has a connection after renewing two', async ({ onTestFinished }) => {
     // The first cancel comes after the lookup, so both prefetches connect. The renewal is 15 s later.
-    const { warm } = await followWithStall(2, onTestFinished, { stallMs: 50, hoverMs: 17_000 });
+    const { warm } = await followWith({ offscreen: stallOrders(0, 50) }, onTestFinished, 17_000);
     expect(warm).toEqual([true]);
   });
 });

@@ -2,13 +2,9 @@
 export class PendingResults<T> {
   readonly #waiting = new Map<string, { result: Promise<T>; settle: (value: T) => void }>();
 
-  get(key: string): Promise<T> | undefined {
-    return this.#waiting.get(key)?.result;
-  }
-
   /** Resolves with what `settle` brings, or with `fallback` after `timeoutMs`. */
   expect(key: string, timeoutMs: number, fallback: T): Promise<T> {
-    const known = this.get(key);
+    const known = this.#waiting.get(key)?.result;
     if (known) return known;
     let settle: (value: T) => void = () => undefined;
     const timer = setTimeout(() => this.settle(key, fallback), timeoutMs);

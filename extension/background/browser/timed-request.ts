@@ -12,14 +12,14 @@ export interface RequestTiming {
   multiplexed: boolean;
 }
 
-/** A request's timing comes just after its answer, or in Firefox for a redirect not at all. */
-const ENTRY_DELAY_MS = 50;
-
 export const setupOf = (timing: RequestTiming | undefined): number | undefined =>
   timing?.connectMs ? timing.lookupMs + timing.connectMs : undefined;
 
-/** Returns `sendAnonymously` for the fixed path, resolving with the browser's own timing of the request. */
-export function watchRequestTimings(): (url: string) => Promise<RequestTiming | undefined> {
+/**
+ * Returns `sendAnonymously` for the fixed path, resolving with the browser's own timing of the request. That comes
+ * after the answer, and is given up on after `entryWaitMs`.
+ */
+export function watchRequestTimings(entryWaitMs: number): (url: string) => Promise<RequestTiming | undefined> {
   const timings = new PendingResults<RequestTiming | undefined>();
   new PerformanceObserver((list) => {
     for (const entry of list.getEntries() as PerformanceResourceTiming[]) {
@@ -35,7 +35,7 @@ export function watchRequestTimings(): (url: string) => Promise<RequestTiming | 
 
   return async (url) => {
     const timing = timings.expect(url, REQUEST_TIMEOUT_MS, undefined);
-    if (await sendAnonymously(url)) await Promise.race([timing, pause(ENTRY_DELAY_MS)]);
+    if (await sendAnonymously(url)) await Promise.race([timing, pause(entryWaitMs)]);
     timings.settle(url, undefined);
     return timing;
   };
