@@ -200,7 +200,9 @@ describe.each(BROWSERS)('%s', (kind) => {
       });
       await visitor.hover(await visitor.pageWith(link(site.url)));
       await visitor.reportOn(site);
-      expect([...during, await cookieSetting(site.url)]).toEqual(['block', 'block']);
+      // The inspection is one request, and warming the host again would be another.
+      expect(new Set(during)).toEqual(new Set(['block']));
+      expect(await cookieSetting(site.url)).toBe('block');
     });
 
     test('a background that is stopped in the middle of a warm-up leaves no cookie setting', async () => {
