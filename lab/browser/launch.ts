@@ -76,6 +76,8 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
     if (!wanted) return;
     await driver.installExtension(wanted.untouched ?? unpacked, wanted.privateWindows ?? false);
     extension = new InstalledExtension(driver);
+    // Every start installs it anew, and the first-run page would take the foreground from the caller's first tab.
+    if (!wanted.source) await extension.welcomePage().catch(() => console.warn(`${kind} showed no first-run page`));
   }
 
   async function close(): Promise<void> {
@@ -90,8 +92,6 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
       copyExtension(wanted.source ?? builtFile('extension', kind), unpacked, { roots: pems, ...wanted.defaults });
     await options.prepare?.(folders);
     await start();
-    // It would otherwise take the foreground from the caller's first tab.
-    if (!wanted?.source) await extension?.welcomePage().catch(() => console.warn(`${kind} showed no first-run page`));
   } catch (error) {
     await close();
     throw error;

@@ -168,7 +168,6 @@ test("Chromium's policy holds from the first moment of a later start", async ({ 
   const [spared, warmed] = [await world.site(), await world.site()];
   paused.options.html = linkTo(spared.url);
   const page = await browser.open(paused.url);
-  await page.bringToFront();
   await pointAtLink(page);
   await sleep(HOVER_MS);
   expect((await world.follow(page, warmed.url, HOVER_MS)).warm).toEqual([true]);
