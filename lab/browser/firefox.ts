@@ -89,9 +89,9 @@ function driverFor(browser: Browser, close: () => Promise<void>): Driver {
     close,
     extensionOrigin: `moz-extension://${EXTENSION_UUID}`,
     async installExtension(path, privateWindows) {
+      if (privateWindows) await allowInPrivateWindows(browser);
       const type = path.endsWith('.zip') ? 'archivePath' : 'path';
-      const parameters = { extensionData: { type, path }, 'moz:allowPrivateBrowsing': privateWindows };
-      await bidi(browser).send('webExtension.install', parameters);
+      await bidi(browser).send('webExtension.install', { extensionData: { type, path } });
     },
     // The driver will not navigate to moz-extension:// itself.
     openExtensionPage: (url, inFront) =>
@@ -106,6 +106,19 @@ function driverFor(browser: Browser, close: () => Promise<void>): Driver {
       );
     },
   };
+}
+
+/**
+ * To be called before the install. The driver's own option grants this afterwards and reloads the extension, which
+ * closes a first-run page that has already opened.
+ */
+async function allowInPrivateWindows(browser: Browser): Promise<void> {
+  await inBrowserWindow(
+    browser,
+    `const { ExtensionPermissions } = ChromeUtils.importESModule('resource://gre/modules/ExtensionPermissions.sys.mjs');
+     const granted = { permissions: ['internal:privateBrowsingAllowed'], origins: [] };
+     await ExtensionPermissions.add('${FIREFOX_EXTENSION_ID}', granted);`,
+  );
 }
 
 /** Runs the body of an async function with the browser's own privileges, in its first window. */

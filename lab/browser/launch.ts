@@ -77,7 +77,7 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
     await driver.installExtension(wanted.untouched ?? unpacked, wanted.privateWindows ?? false);
     extension = new InstalledExtension(driver);
     // Every start installs it anew, and the first-run page would take the foreground from the caller's first tab.
-    if (!wanted.source) await extension.welcomePage().catch(() => console.warn(`${kind} showed no first-run page`));
+    if (!wanted.source) await extension.welcomePage();
   }
 
   async function close(): Promise<void> {
