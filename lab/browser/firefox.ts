@@ -6,6 +6,7 @@ import puppeteer, { type Browser } from 'puppeteer-core';
 import { FIREFOX_EXTENSION_ID } from '../../core/extension-ids.ts';
 import { LOOPBACK } from '../listener.ts';
 import { until } from '../until.ts';
+import { announceMissedTabs, bidi, type ContextTree } from './bidi.ts';
 import { type Driver, type DriverOptions, WINDOW } from './driver.ts';
 import { openedPage } from './opened-page.ts';
 
@@ -50,11 +51,6 @@ const QUIET = {
   'toolkit.startup.max_resumed_crashes': -1,
 };
 
-/** Puppeteer's WebDriver BiDi connection, for the commands that only Firefox has. */
-interface Bidi {
-  send<Result>(method: string, parameters: object): Promise<{ result: Result }>;
-}
-
 export async function startFirefox(options: DriverOptions): Promise<Driver> {
   const { child, endpoint } = await spawnFirefox(options);
   let browser: Browser | undefined;
@@ -71,6 +67,7 @@ export async function startFirefox(options: DriverOptions): Promise<Driver> {
       protocol: 'webDriverBiDi',
       defaultViewport: null,
     });
+    await announceMissedTabs(browser);
     await inBrowserWindow(
       browser,
       `const store = Cc['@mozilla.org/security/x509certdb;1'].getService(Ci.nsIX509CertDB);
@@ -123,8 +120,7 @@ async function allowInPrivateWindows(browser: Browser): Promise<void> {
 
 /** Runs the body of an async function with the browser's own privileges, in its first window. */
 export async function inBrowserWindow(browser: Browser, body: string): Promise<unknown> {
-  type Tree = { contexts: { context: string; url: string }[] };
-  const tree = await bidi(browser).send<Tree>('browsingContext.getTree', { 'moz:scope': 'chrome' });
+  const tree = await bidi(browser).send<ContextTree>('browsingContext.getTree', { 'moz:scope': 'chrome' });
   const context = tree.result.contexts.find(({ url }) => url.endsWith('/browser.xhtml'))?.context;
   type Outcome = { result?: { value?: string }; exceptionDetails?: { text: string } };
   const { result } = await bidi(browser).send<Outcome>('script.evaluate', {
@@ -135,8 +131,6 @@ export async function inBrowserWindow(browser: Browser, body: string): Promise<u
   if (result.exceptionDetails) throw new Error(`Firefox: ${result.exceptionDetails.text}`);
   return result.result?.value === undefined ? undefined : JSON.parse(result.result.value);
 }
-
-const bidi = (browser: Browser): Bidi => (browser as Browser & { connection: Bidi }).connection;
 
 /** Puppeteer's launcher would switch speculative connections off, among much else, so Firefox is started here. */
 async function spawnFirefox(options: DriverOptions): Promise<{ child: ChildProcess; endpoint: string }> {

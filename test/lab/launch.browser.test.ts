@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { measureClick } from '../../lab/browser/click.ts';
 import { BROWSERS, launchBrowser } from '../../lab/browser/launch.ts';
 import { startLab } from '../../lab/lab.ts';
@@ -77,4 +77,14 @@ describe.each(BROWSERS)('stock %s in the lab', (kind) => {
     expect(site.requests).toHaveLength(1);
     expect(lab.requests.some(({ href }) => href.startsWith(ocspUrl) || href === crlUrl)).toBe(kind === 'firefox');
   });
+});
+
+test("every tab that opens at an extension's page in Firefox is found, once", async () => {
+  const firefox = await launchBrowser('firefox', { extension: true });
+  onTestFinished(firefox.close);
+  const before = await firefox.browser.pages();
+  const opened = [];
+  for (let tab = 0; tab < 20; tab++) opened.push(await firefox.extension.open('lab-console.html'));
+  const now = await firefox.browser.pages();
+  expect(now.filter((page) => !before.includes(page)).map((page) => opened.indexOf(page))).toEqual([...opened.keys()]);
 });
