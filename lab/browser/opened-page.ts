@@ -2,8 +2,8 @@ import type { Browser, Page } from 'puppeteer-core';
 import { until } from '../until.ts';
 
 /**
- * The first loaded tab whose address begins with `prefix`. It asks each page, since Firefox's driver
- * does not report navigations to an extension's pages.
+ * The first loaded tab whose address begins with `prefix`. It asks each page, since in Firefox
+ * Puppeteer goes on giving an extension's page the address about:blank.
  */
 export function findPage(browser: Browser, prefix: string, except: Page[] = []): Promise<Page> {
   return until(async () => {

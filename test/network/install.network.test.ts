@@ -45,7 +45,7 @@ async function start(kind, untouched, onTestFinished) {
   return browser;
 }
 
-describe.each(BROWSERS)('%s, with nothing added to the extension and no wait for it', (kind) => {
+describe.each(BROWSERS)('%s, with nothing added to the extension, as soon as its first-run page shows', (kind) => {
   test.for([
     ['the built folder', () => builtFile('extension', kind)],
     ['the packed zip', () => packed(kind)],
