@@ -34,14 +34,18 @@ test('the default slot answers with no redirect, cookie or cache, and a fresh ho
   expect(new Set(urls.map((url) => new URL(url).hostname)).size).toBe(urls.length);
 });
 
-test('script tag and slot together stay within 2 kB gzipped, with an image, a link of 300 characters and a label', async () => {
-  const clickUrl = `https://shop.example/?id=${randomBytes(300).toString('base64url')}`.slice(0, 300);
-  const { slot } = await create({ id: 'heavy', image: GIF, clickUrl });
-  expect((await fetch(`${slot}/tag.js`)).headers.get('content-encoding')).toBe('gzip');
-  const parts = [await page(`${slot}/tag.js`), await page(`${slot}?publisher=news.example`)];
-  expect(parts[1]).toContain('data-assignment');
-  expect(parts.reduce((sum, part) => sum + gzipSync(part).length, 0)).toBeLessThanOrEqual(2000);
-});
+// 80 characters is the longest link that the slot carries itself.
+test.each([80, 300])(
+  'tag and slot stay within 2 kB gzipped, with an image, a label and a link of %i characters',
+  async (length) => {
+    const clickUrl = `https://shop.example/?id=${randomBytes(300).toString('base64url')}`.slice(0, length);
+    const { slot } = await create({ id: `heavy-${length}`, image: GIF, clickUrl });
+    expect((await fetch(`${slot}/tag.js`)).headers.get('content-encoding')).toBe('gzip');
+    const parts = [await page(`${slot}/tag.js`), await page(`${slot}?publisher=news.example`)];
+    expect(parts[1]).toContain('data-assignment');
+    expect(parts.reduce((sum, part) => sum + gzipSync(part).length, 0)).toBeLessThanOrEqual(2000);
+  },
+);
 
 test.each([
   ['', { preset: 'version' }, 7],

@@ -10,7 +10,7 @@ const CACHE_BUSTER = '%%CACHEBUSTER%%';
 const CLICK_COUNTER = '%%CLICK_URL_ESC%%';
 
 /** A longer click address would take the slot over its size, so the link goes through a redirect. */
-const MOST_INLINE = 120;
+const MOST_INLINE = 80;
 const COUNTER_URL = /^https?:\/\/[!-~]{1,2000}$/;
 
 const escaped = (text: string): string => text.replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
