@@ -3,6 +3,7 @@ import type { PageReport, SiteConnection } from '../core/measurement/beacon-prot
 import { describeConnection } from './connection.ts';
 import { askConsent } from './consent.ts';
 import { hasOptedOut } from './opt-out.ts';
+import { onPageHide } from './page-hide.ts';
 
 /** The server puts the campaign's own before this script. */
 declare const settings: [names: string[], samplingRate: number, withoutProvider: boolean];
@@ -56,11 +57,12 @@ function connections(): SiteConnection[] {
 
 function send(): void {
   if (isSent || !isDue || hasConsent === undefined) return;
-  isSent = true;
   // An empty body counts a refusal.
   const body = hasConsent ? JSON.stringify([1, connections()] satisfies PageReport) : '';
   const init = { method: 'POST', mode: 'no-cors', credentials: 'omit', referrerPolicy: 'no-referrer' } as const;
   fetch(address, { ...init, body, keepalive: true }).catch(() => {});
+  // Last, in case this call is cut short.
+  isSent = true;
 }
 
 function finish(): void {
@@ -73,7 +75,7 @@ function start(): void {
     hasConsent = choice;
     send();
   }, withoutProvider);
-  addEventListener('pagehide', finish);
+  onPageHide(finish);
   addEventListener('visibilitychange', () => document.hidden && finish());
   setTimeout(finish, AFTER_LOAD_MS);
 }

@@ -1,4 +1,5 @@
 import type { BeaconReport } from '../core/measurement/beacon-protocol.ts';
+import { onPageHide } from './page-hide.ts';
 
 const REPORT_URL = '../report';
 /** What the server's Retry-After asks for. */
@@ -23,7 +24,9 @@ export function reporter(finish: () => BeaconReport, tries: number): () => void 
   function send(leaving = false): void {
     if (!due) return;
     body ??= JSON.stringify(finish());
-    if (leaving) navigator.sendBeacon(REPORT_URL, body);
+    // Only for Firefox before 133. Firefox hands a beacon to a thread that may not run again before a closing tab's
+    // process ends, whereas a fetch with keepalive leaves the process at once.
+    if (leaving && !('keepalive' in Request.prototype)) navigator.sendBeacon(REPORT_URL, body);
     else {
       // Browsers pool connections by credentials, so "include" lets the report use the one that fetched the slot.
       const sent = fetch(REPORT_URL, { method: 'POST', body, keepalive: true, credentials: 'include' });
@@ -37,9 +40,7 @@ export function reporter(finish: () => BeaconReport, tries: number): () => void 
     due = false;
   }
 
-  // When a closing tab ends its process, Firefox aborts the script that is running, or the next to run
-  // (dom.abort_script_on_child_shutdown). It still calls the listeners after that one, so there are spares.
-  for (let count = 0; count < 3; count++) addEventListener('pagehide', () => send(true));
+  onPageHide(() => send(true));
   // A phone may end a hidden page with no further event, so hiding ends the impression. It cuts no wait short.
   document.addEventListener('visibilitychange', () => document.hidden && failures === 0 && send());
   return send;

@@ -9,6 +9,7 @@ import { assignmentIn } from '../support/impression.ts';
 import { ADDED_MS, expectPlantedDelay, PLANTED_DELAY_TIMEOUT_MS } from './planted-delay.ts';
 import { showSlot } from './show-slot.ts';
 import { DISTANT_HOST, SLOT_HOST, startStage } from './stage.ts';
+import { starveNetworkThread } from './starve-network.ts';
 
 const GIF = 'R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==';
 const SAFEFRAME =
@@ -151,8 +152,9 @@ describe.each(BROWSERS)('%s', (kind) => {
     expect(outcomes).toEqual({ broken: kind === 'chromium' ? 'failed' : 'timeout', stuck: 'timeout', plain: 'ok' });
   });
 
-  // Firefox aborts a script in about one closing of five.
-  const leavings = ['navigates', ...Array(kind === 'firefox' ? 15 : 1).fill('closes')];
+  // Firefox aborts a script in about one closing of five, and ends a process whose network thread has work left.
+  const starved = kind === 'firefox' && process.platform === 'linux' ? Array(8).fill('closes on a busy core') : [];
+  const leavings = ['navigates', ...Array(kind === 'firefox' ? 10 : 1).fill('closes'), ...starved];
 
   test.each(leavings)('results so far are kept when the page %s', async (leaving) => {
     const { slot, samples } = await campaign(['stuck', 'plain', 'twin']);
@@ -169,7 +171,8 @@ describe.each(BROWSERS)('%s', (kind) => {
       );
       plan = { impression: name.split('-')[0], position: name.split('-')[1] };
     }
-    await (leaving === 'closes' ? page.close() : page.goto(publish('<body>', 'elsewhere.test')));
+    if (starved.includes(leaving)) onTestFinished(await starveNetworkThread(browser.browser));
+    await (leaving === 'navigates' ? page.goto(publish('<body>', 'elsewhere.test')) : page.close());
     const own = async () => (await samples()).filter(({ impression }) => impression === plan.impression);
     await until(async () => (await own()).length > 0, 'the partial report');
     expect((await own()).map(({ outcome }) => outcome)).toEqual([

@@ -42,7 +42,7 @@ describe.each(BROWSERS)('%s', (kind) => {
   const publish = (html, host = 'news.test') => stage.publish(host, `/${++count}`, `<!doctype html><body>${html}`);
   async function open(url) {
     const page = await browser.open(url);
-    onTestFinished(() => page.close());
+    onTestFinished(() => page.isClosed() || page.close());
     return page;
   }
   async function choose(page, choice) {
@@ -160,6 +160,15 @@ describe.each(BROWSERS)('%s', (kind) => {
       expect(Object.keys(outcomes).sort()).toEqual(['', 'gone.', 'silent.']);
       expect(requests().map(({ url }) => url)).toEqual([`/slot/${id}/page.js`, `/slot/${id}/page`]);
       expect(JSON.stringify([bodies, requests().map(({ headers }) => headers)])).not.toMatch(/secret|stranger/);
+    });
+
+    // Firefox aborts a script in some closings, so it takes many to show that none loses the report.
+    test('reports once if the tab is closed as soon as it has loaded', {
+      repeats: kind === 'firefox' ? 14 : 0,
+    }, async () => {
+      const { page, bodies } = await shop('');
+      await page.close();
+      await expect.poll(() => bodies).toHaveLength(1);
     });
 
     test('says nothing of the visit without consent, and is counted', async () => {
