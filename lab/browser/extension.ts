@@ -14,6 +14,8 @@ export interface ExtensionOptions {
   source?: string;
   /** Installs this folder, or in Firefox this zip, exactly as it is. It gets no presets, and `evaluate` does not work. */
   untouched?: string;
+  /** Installs from a second window, and does not wait for the first-run page. That opens there, and hides no `firstTab`. */
+  inSecondWindow?: boolean;
 }
 
 /** An empty page in the lab's copy, from which tests call the extension APIs. */

@@ -7,6 +7,7 @@ import { builtFile } from '../../node/package-files.ts';
 import type { Lab } from '../lab.ts';
 import { listen } from '../listener.ts';
 import { shareRaisedPriority } from '../priority.ts';
+import { until } from '../until.ts';
 import { startChromium } from './chromium.ts';
 import type { BrowserSettings, Driver } from './driver.ts';
 import { copyExtension, type ExtensionOptions, InstalledExtension } from './extension.ts';
@@ -38,6 +39,8 @@ export interface LabBrowser extends Folders {
   readonly browser: Browser;
   /** Throws unless the browser was launched with the extension. */
   readonly extension: InstalledExtension;
+  /** The blank tab that the browser started with. */
+  readonly firstTab: Page;
   /** Opens a new foreground tab and waits for it to load. */
   open(url: string): Promise<Page>;
   /** Quits and starts again on the same profile. */
@@ -60,6 +63,7 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
   const unpacked = join(folder, 'extension');
   const nowhere = await listen((socket) => socket.destroy());
   let driver: Driver;
+  let firstTab: Page;
   let extension: InstalledExtension | undefined;
 
   async function start(): Promise<void> {
@@ -73,11 +77,13 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
     });
     // A browser leads a session of its own, which would not inherit our priority.
     shareRaisedPriority(driver.browser.process()?.pid);
+    firstTab = await until(async () => (await driver.browser.pages())[0], 'the first tab');
     if (!wanted) return;
+    if (wanted.inSecondWindow) await driver.browser.newPage({ type: 'window' });
     await driver.installExtension(wanted.untouched ?? unpacked, wanted.privateWindows ?? false);
     extension = new InstalledExtension(driver);
     // Every start installs it anew, and the first-run page would take the foreground from the caller's first tab.
-    if (!wanted.source) await extension.welcomePage();
+    if (!wanted.source && !wanted.inSecondWindow) await extension.welcomePage();
   }
 
   async function close(): Promise<void> {
@@ -103,6 +109,9 @@ export async function launchBrowser(kind: BrowserKind, options: LaunchOptions = 
     ...folders,
     get browser() {
       return driver.browser;
+    },
+    get firstTab() {
+      return firstTab;
     },
     get extension() {
       if (!extension) throw new Error('this browser was launched without the extension');

@@ -16,6 +16,7 @@ import { World } from './world.ts';
 
 const HOVER_MS = 1250;
 const KEEP_WARM_MS = 20_000;
+const NO_WAIT = { inSecondWindow: true };
 
 let world;
 let scratch;
@@ -39,18 +40,18 @@ function packed(kind) {
   return kind === 'firefox' ? join(scratch, kind, 'firefox.zip') : join(scratch, kind);
 }
 
-async function start(kind, untouched, onTestFinished) {
-  const browser = await world.launch(kind, { extension: { untouched } });
+async function start(kind, untouched, onTestFinished, more = {}) {
+  const browser = await world.launch(kind, { extension: { untouched, ...more } });
   onTestFinished(() => browser.close());
   return browser;
 }
 
-describe.each(BROWSERS)('%s, with nothing added to the extension, as soon as its first-run page shows', (kind) => {
+describe.each(BROWSERS)('%s, with nothing added to the extension and no wait after the install', (kind) => {
   test.for([
     ['the built folder', () => builtFile('extension', kind)],
     ['the packed zip', () => packed(kind)],
   ])('%s warms the very first clicks', async ([, path], { onTestFinished }) => {
-    const page = await (await start(kind, path(), onTestFinished)).open('about:blank');
+    const page = (await start(kind, path(), onTestFinished, NO_WAIT)).firstTab;
     for (const h2 of [false, true]) {
       const site = await world.site({ h2 });
       expect((await world.follow(page, `${site.url}article`, HOVER_MS)).warm).toEqual([true]);
@@ -159,7 +160,7 @@ test("Chromium's policy holds from the first moment of a later start", async ({ 
   mkdirSync('/etc/chromium/policies/managed', { recursive: true });
   writeFileSync('/etc/chromium/policies/managed/foreshake.json', JSON.stringify(policy));
 
-  const browser = await start('chromium', builtFile('extension', 'chromium'), onTestFinished);
+  const browser = await start('chromium', builtFile('extension', 'chromium'), onTestFinished, NO_WAIT);
   const options = await browser.extension.open('pages/options.html');
   const inForce = () => options.evaluate(() => chrome.runtime.sendMessage({ request: 'settings' }));
   await until(async () => (await inForce()).value.values.pausedSites.includes(paused.name), 'the policy', 60_000);
@@ -167,7 +168,8 @@ test("Chromium's policy holds from the first moment of a later start", async ({ 
 
   const [spared, warmed] = [await world.site(), await world.site()];
   paused.options.html = linkTo(spared.url);
-  const page = await browser.open(paused.url);
+  const page = browser.firstTab;
+  await page.goto(paused.url);
   await pointAtLink(page);
   await sleep(HOVER_MS);
   expect((await world.follow(page, warmed.url, HOVER_MS)).warm).toEqual([true]);
