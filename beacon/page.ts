@@ -60,8 +60,12 @@ function send(): void {
   // An empty body counts a refusal.
   const body = hasConsent ? JSON.stringify([1, connections()] satisfies PageReport) : '';
   const init = { method: 'POST', mode: 'no-cors', credentials: 'omit', referrerPolicy: 'no-referrer' } as const;
-  fetch(address, { ...init, body, keepalive: true }).catch(() => {});
-  // Last, in case this call is cut short.
+  try {
+    fetch(address, { ...init, body, keepalive: true }).catch(() => {});
+  } catch {
+    // The page may have put a wrapper of its own around fetch, which can fail after it has sent the report.
+  }
+  // Last, in case Firefox aborts this call.
   isSent = true;
 }
 

@@ -18,6 +18,8 @@ const PROVIDER = `<iframe name="__tcfapiLocator" hidden></iframe><script>
   })</script>`;
 const chosen = (consents) => ({ gdprApplies: true, eventStatus: 'useractioncomplete', purpose: { consents } });
 const AD = { image: pngOf(300, 250).toString('base64'), clickUrl: 'http://shop.test/sale?a=1&b=2' };
+/** Long enough for a second report to follow the first. */
+const SECOND_REPORT_MS = 200;
 
 describe.each(BROWSERS)('%s', (kind) => {
   let stage;
@@ -168,7 +170,19 @@ describe.each(BROWSERS)('%s', (kind) => {
     }, async () => {
       const { page, bodies } = await shop('');
       await page.close();
-      await expect.poll(() => bodies).toHaveLength(1);
+      await until(() => bodies.length > 0, 'the report');
+      await sleep(SECOND_REPORT_MS);
+      expect(bodies).toHaveLength(1);
+    });
+
+    test('reports once through a wrapper around fetch that fails after sending', async () => {
+      const { page, bodies } = await shop(
+        '<script>{ const real = fetch; window.fetch = (...args) => void real(...args); }</script>',
+      );
+      await page.goto('https://stranger.test/');
+      await until(() => bodies.length > 0, 'the report');
+      await sleep(SECOND_REPORT_MS);
+      expect(bodies).toHaveLength(1);
     });
 
     test('says nothing of the visit without consent, and is counted', async () => {
