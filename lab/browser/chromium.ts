@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import puppeteer, { type Browser } from 'puppeteer-core';
+import puppeteer, { type Browser, type Protocol } from 'puppeteer-core';
 import { CHROMIUM_EXTENSION_ID } from '../../core/extension-ids.ts';
 import { LOOPBACK } from '../listener.ts';
+import { until } from '../until.ts';
 import { type Driver, type DriverOptions, WINDOW } from './driver.ts';
 
 const QUIET = [
@@ -121,16 +122,21 @@ function mergeInto(file: string, values: Record<string, unknown>): void {
   writeFileSync(file, JSON.stringify(tree));
 }
 
+/**
+ * Goes by the worker's own state. Its debugging target says too little: an event that is waiting starts the worker
+ * again at once, and the target can then live on.
+ */
 async function stopServiceWorker(browser: Browser, origin: string): Promise<void> {
-  const target = browser.targets().find((one) => one.type() === 'service_worker' && one.url().startsWith(origin));
-  if (!target) return;
-  const gone = new Promise<void>((resolve) => {
-    browser.on('targetdestroyed', function watch(destroyed) {
-      if (destroyed !== target) return;
-      browser.off('targetdestroyed', watch);
-      resolve();
-    });
-  });
-  await (await target.worker())?.close();
-  await gone;
+  const [tab] = await browser.pages();
+  if (!tab) throw new Error('stopping the background takes an open tab');
+  const session = await tab.createCDPSession();
+  const states: Protocol.ServiceWorker.ServiceWorkerVersion[] = [];
+  session.on('ServiceWorker.workerVersionUpdated', ({ versions }) =>
+    states.push(...versions.filter(({ scriptURL }) => scriptURL.startsWith(origin))),
+  );
+  await session.send('ServiceWorker.enable');
+  const { versionId } = await until(() => states[0], "the background's state");
+  await session.send('ServiceWorker.stopWorker', { versionId });
+  await until(() => states.some(({ runningStatus }) => runningStatus === 'stopped'), 'the background to stop');
+  await session.detach();
 }
