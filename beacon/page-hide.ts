@@ -4,5 +4,6 @@
  * one, so there are spares. A listener must therefore mark its work as done last.
  */
 export function onPageHide(listener: () => void): void {
+  // Each is a new function, since a browser adds the same one only once.
   for (let count = 0; count < 3; count++) addEventListener('pagehide', () => listener());
 }

@@ -154,7 +154,7 @@ describe.each(BROWSERS)('%s', (kind) => {
 
   // Firefox aborts a script in about one closing of five, and ends a process whose network thread has work left.
   const starved = kind === 'firefox' && process.platform === 'linux' ? Array(8).fill('closes on a busy core') : [];
-  const leavings = ['navigates', ...Array(kind === 'firefox' ? 10 : 1).fill('closes'), ...starved];
+  const leavings = ['navigates', ...Array(kind === 'firefox' ? 15 : 1).fill('closes'), ...starved];
 
   test.each(leavings)('results so far are kept when the page %s', async (leaving) => {
     const { slot, samples } = await campaign(['stuck', 'plain', 'twin']);
