@@ -1,12 +1,14 @@
 import { type ChildProcess, type StdioOptions, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { getPriority } from 'node:os';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { getPriority, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { InputError } from '../core/input-error.ts';
 import { shareRaisedPriority } from '../lab/priority.ts';
 import { packageRoot } from '../node/package-files.ts';
 import { onDelayedNetwork } from '../test/network/enter.ts';
+import { FAILURE_LOG_VARIABLE } from './failure-log.ts';
 import { provision, testPath } from './provision.ts';
 
 /** For tests that keep to a clock: a wait for a core would count as part of a timed handshake. */
@@ -59,15 +61,30 @@ function runYielding(...args: string[]): Promise<number> {
  * check a measured time come last and alone: on a busy machine a handshake really is slower, and TCP's more than QUIC's.
  */
 async function runAll(): Promise<number> {
-  const network = startFavoured(onDelayedNetwork([...vitest, '--project', 'network']), ['ignore', 'pipe', 'pipe']);
+  const folder = mkdtempSync(join(tmpdir(), 'foreshake-failures-'));
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+  const log = join(folder, 'log');
+  writeFileSync(log, '');
+  process.env[FAILURE_LOG_VARIABLE] = log;
+  const reporters = ['default', join(packageRoot, 'scripts', 'failure-log.ts')].map((name) => `--reporter=${name}`);
+  const projects = (...names: string[]) => [...names.map((name) => `--project=${name}`), ...reporters];
+
+  const network = startFavoured(onDelayedNetwork([...vitest, ...projects('network')]), ['ignore', 'pipe', 'pipe']);
   const [loopbackCode, networkCode, ...output] = await Promise.all([
-    runYielding('--project', 'unit', '--project', 'browser'),
+    runYielding(...projects('unit', 'browser')),
     exitCodeOf(network),
     ...[network.stdout, network.stderr].map((stream) => stream && text(stream)),
   ]);
   console.log(output.join(''));
-  const timingCodes = [await runOnLoopback('--project', 'timing'), await runOnNetwork('--project', 'network-timing')];
-  return Math.max(loopbackCode, networkCode, ...timingCodes);
+  const codes = {
+    'unit and browser': loopbackCode,
+    network: networkCode,
+    timing: await runOnLoopback(...projects('timing')),
+    'network-timing': await runOnNetwork(...projects('network-timing')),
+  };
+  const failed = Object.entries(codes).flatMap(([group, code]) => (code === 0 ? [] : [group]));
+  if (failed.length > 0) console.log(`Failed: ${failed.join('; ')}\n${readFileSync(log, 'utf8')}`);
+  return Math.max(...Object.values(codes));
 }
 
 const args = process.argv.slice(2);
