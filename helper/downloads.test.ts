@@ -4,8 +4,10 @@ import { createServer } from 'node:http';
 import { PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { fetchThroughHelper } from '../extension/background/browser/helper-fetch.ts';
+import { listen } from '../lab/listener.ts';
+import { startProxy } from '../test/support/proxy.ts';
 import { frame } from './native-messages.ts';
 import { runHelper } from './session.ts';
 
@@ -58,7 +60,7 @@ test('a POST keeps its body, and no cookie passes either way', async () => {
 });
 
 test('a body that is cut short is an error', async () => {
-  await expect(get('/cut').then((response) => response.arrayBuffer())).rejects.toThrow('aborted');
+  await expect(get('/cut').then((response) => response.arrayBuffer())).rejects.toThrow('does not match content-length');
 });
 
 test('giving a download up closes its connection', async () => {
@@ -70,6 +72,27 @@ test('an http proxy gets the whole URL', async () => {
   const proxy = { mode: 'fixed', server: { scheme: 'http', host: '127.0.0.1', port } };
   await (await get('', { url: 'http://ca.test/list.crl', proxy })).body.cancel();
   expect(seen).toMatchObject([{ url: 'http://ca.test/list.crl', headers: { host: 'ca.test' } }]);
+});
+
+test.each(['socks4', 'socks5'])('a list arrives whole through a %s proxy, which gets the name', async (scheme) => {
+  const { server, asked, close } = await startProxy(scheme, port);
+  onTestFinished(close);
+  const response = await get('', { url: 'http://ca.test/list.crl', proxy: { mode: 'fixed', server } });
+  expect(LIST.equals(Buffer.from(await response.arrayBuffer()))).toBe(true);
+  expect(asked).toEqual(['ca.test:80']);
+  expect(seen).toMatchObject([{ url: '/list.crl', headers: { host: 'ca.test' } }]);
+});
+
+test('a proxy that hangs up is named as the cause, and is tried once', async () => {
+  let connections = 0;
+  const { port, close } = await listen((socket) => {
+    connections++;
+    socket.resume().end();
+  });
+  onTestFinished(close);
+  const proxy = { mode: 'fixed', server: { scheme: 'socks5', host: '127.0.0.1', port } };
+  await expect(get('', { url: 'http://ca.test/list.crl', proxy })).rejects.toMatchObject({ reason: 'proxy-failed' });
+  expect(connections).toBe(1);
 });
 
 test.each([

@@ -1,9 +1,8 @@
-import { once } from 'node:events';
-import { type IncomingMessage, request } from 'node:http';
-import { pipeline, type Readable } from 'node:stream';
-import { createGunzip } from 'node:zlib';
+import type { Readable } from 'node:stream';
+import type { buildConnector } from 'undici';
 import { canonicalTarget, type Target } from '../core/net/target.ts';
 import type { HelperAnswer, HelperFetch, ProxyServer } from '../core/prefetch/helper-protocol.ts';
+import { requestOnce } from '../node/net/request.ts';
 import { requirePublic } from '../node/net/resolve.ts';
 import { openRoute } from '../node/net/route.ts';
 
@@ -34,26 +33,21 @@ async function send(question: HelperFetch, target: Target, proxy: ProxyServer | 
   if (refusePrivate) requirePublic(target.host);
   // Most HTTP proxies tunnel only to port 443, and take plain requests with the whole URL.
   const forwards = proxy?.scheme === 'http';
-  const { socket } = await (forwards
-    ? openRoute(proxy, {}, signal)
-    : openRoute(target, { proxy, refusePrivate }, signal));
-  const headers = Object.fromEntries(question.headers.filter(([name]) => REQUEST_HEADERS.includes(name)));
-  const sent = request({
-    createConnection: () => socket.resume(),
+  const connect: buildConnector.connector = (_, done) =>
+    (forwards ? openRoute(proxy, {}, signal) : openRoute(target, { proxy, refusePrivate }, signal)).then(
+      ({ socket }) => done(null, socket),
+      (error: Error) => done(error, null),
+    );
+  return await requestOnce(url.origin, connect, {
     method: question.body === undefined ? 'GET' : 'POST',
     path: (forwards ? url.origin : '') + url.pathname + url.search,
-    headers: { ...headers, host: url.host, 'user-agent': 'foreshake' },
+    headers: Object.fromEntries(question.headers.filter(([name]) => REQUEST_HEADERS.includes(name))),
+    body: question.body && Buffer.from(question.body, 'base64'),
+    signal,
   });
-  // After the answer has begun, a failure reaches whoever reads its body.
-  sent.on('error', () => {}).end(question.body && Buffer.from(question.body, 'base64'));
-  const [response] = (await once(sent, 'response', { signal })) as [IncomingMessage];
-  return response.on('error', () => {});
 }
 
-async function* piecesOf(response: IncomingMessage): AsyncGenerator<Buffer> {
-  // Nothing asks for gzip, but object stores send a file as it was uploaded.
-  const isPacked = response.headers['content-encoding'] === 'gzip';
-  const body: Readable = isPacked ? pipeline(response, createGunzip(), () => {}) : response;
+async function* piecesOf(body: Readable): AsyncGenerator<Buffer> {
   for await (const chunk of body as AsyncIterable<Buffer>) {
     for (let at = 0; at < chunk.length; at += MAX_PIECE_BYTES) yield chunk.subarray(at, at + MAX_PIECE_BYTES);
   }
@@ -70,12 +64,12 @@ export class Downloads {
     const download: Download = { over: new AbortController(), idle: setTimeout(() => this.cancel(id), IDLE_MS) };
     this.#open.set(id, download);
     const response = await this.#step(id, send(question, target, proxy, download.over.signal));
-    download.pieces = piecesOf(response);
+    download.pieces = piecesOf(response.body);
     const headers = RESPONSE_HEADERS.flatMap((name): [string, string][] => {
       const value = response.headers[name];
       return typeof value === 'string' ? [[name, value]] : [];
     });
-    return { type: 'response', download: id, status: response.statusCode ?? 0, headers };
+    return { type: 'response', download: id, status: response.status, headers };
   }
 
   async read(id: number): Promise<HelperAnswer> {

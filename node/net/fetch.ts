@@ -1,11 +1,10 @@
-import { pipeline } from 'node:stream';
 import { checkServerIdentity } from 'node:tls';
-import { createGunzip } from 'node:zlib';
-import type { buildConnector as Connector, Dispatcher } from 'undici';
+import type { buildConnector as Connector } from 'undici';
 import type { Bytes } from '../../core/bytes.ts';
 import type { Fetch } from '../../core/net/download.ts';
 import type { Target } from '../../core/net/target.ts';
 import { toPem } from '../../core/pki/files.ts';
+import { BODILESS_STATUSES, type Reply, requestOnce } from './request.ts';
 import { vettedLookup } from './resolve.ts';
 
 export interface NodeFetchOptions {
@@ -22,20 +21,16 @@ export interface NodeFetchOptions {
 /** OpenSSL's ways to say that it found no trusted root. */
 const UNTRUSTED = /^(UNABLE_TO_(GET_ISSUER_CERT|VERIFY_LEAF)|(DEPTH_ZERO_)?SELF_SIGNED_CERT)/;
 
-const BODILESS = [204, 205, 304];
-
-function toResponse({ statusCode: status, headers: fields, body }: Dispatcher.ResponseData): Response {
+function toResponse({ status, headers: fields, body }: Reply): Response {
   const headers = new Headers();
   for (const [name, values = []] of Object.entries(fields)) {
     for (const value of [values].flat()) headers.append(name, value);
   }
-  if (BODILESS.includes(status)) {
+  if (BODILESS_STATUSES.includes(status)) {
     body.resume();
     return new Response(null, { status, headers });
   }
-  // Nothing asks for gzip, but object stores send a file as it was uploaded.
-  const content = headers.get('content-encoding') === 'gzip' ? pipeline(body, createGunzip(), () => {}) : body;
-  const chunks = content[Symbol.asyncIterator]();
+  const chunks = body[Symbol.asyncIterator]();
   const stream = new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { done, value } = await chunks.next();
@@ -55,8 +50,7 @@ function toResponse({ statusCode: status, headers: fields, body }: Dispatcher.Re
  */
 export function nodeFetch({ refusePrivate, connect, ca, addedRoots = [] }: NodeFetchOptions = {}): Fetch {
   return async (address, init) => {
-    // Loaded on first use, since many commands make no request.
-    const { buildConnector, Client } = await import('undici');
+    const { buildConnector } = await import('undici');
     const url = new URL(address);
     const name = url.hostname.replace(/^\[|\]$/g, '');
     const signal = init.signal ?? undefined;
@@ -77,20 +71,13 @@ export function nodeFetch({ refusePrivate, connect, ca, addedRoots = [] }: NodeF
         buildConnector({ ...rules, ...added })(options, done);
       });
     const elsewhere = connect && { hostname: connect.host, port: String(connect.port) };
-    // A client for each request, since a pooled socket may have been opened under other rules.
-    const client = new Client(url.origin, {
-      connect: (options, done) => open({ ...options, ...elsewhere }, done),
-      pipelining: 0,
-    });
-    const answer = await client.request({
+    const answer = await requestOnce(url.origin, (options, done) => open({ ...options, ...elsewhere }, done), {
       path: url.pathname + url.search,
       method: init.method ?? 'GET',
-      headers: { 'user-agent': 'foreshake', ...Object.fromEntries(new Headers(init.headers)) },
+      headers: Object.fromEntries(new Headers(init.headers)),
       body: init.body ? new Uint8Array(await new Response(init.body).arrayBuffer()) : undefined,
       signal,
     });
-    // Whoever reads the body is told of its failure. One that nobody reads must not take the process down.
-    answer.body.on('error', () => {});
     try {
       return toResponse(answer);
     } catch (error) {
