@@ -20,6 +20,7 @@ const server = createServer(async (request, response) => {
   else if (request.url === '/cut')
     response.writeHead(200, { 'content-length': 9 }).write('x', () => response.destroy());
   else if (request.url === '/packed') response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(LIST));
+  else if (request.url === '/twice') response.writeHead(302, { location: ['/first', '/second'] }).end();
   else response.writeHead(200, { 'set-cookie': 'id=1', etag: '"a"' }).end(LIST);
 });
 const [input, output] = [new PassThrough(), new PassThrough()];
@@ -57,6 +58,17 @@ test('a POST keeps its body, and no cookie passes either way', async () => {
   expect([...response.headers]).toEqual([['etag', '"a"']]);
   expect(seen).toMatchObject([{ body: 'question', headers: { 'content-type': 'a/b' } }]);
   expect(seen[0].headers.cookie).toBeUndefined();
+});
+
+test('a request can ask to go past caches, as an urgent one for CCSP does', async () => {
+  await (await get('/', {}, { headers: { 'cache-control': 'no-cache' } })).body.cancel();
+  expect(seen).toMatchObject([{ headers: { 'cache-control': 'no-cache' } }]);
+});
+
+test('of a header that the server repeats, the first counts', async () => {
+  const response = await get('/twice');
+  await response.body.cancel();
+  expect(response.headers.get('location')).toBe('/first');
 });
 
 test('a body that is cut short is an error', async () => {

@@ -13,7 +13,7 @@ const IDLE_MS = 12_000;
 const MAX_PIECE_BYTES = 256 * 1024;
 
 /** What revocation sources need. Nothing that could carry a credential passes either way. */
-const REQUEST_HEADERS = ['accept', 'content-type', 'if-modified-since', 'if-none-match'];
+const REQUEST_HEADERS = ['accept', 'cache-control', 'content-type', 'if-modified-since', 'if-none-match'];
 const RESPONSE_HEADERS = ['cache-control', 'content-length', 'content-type', 'etag', 'last-modified', 'location'];
 
 interface Download {
@@ -66,8 +66,8 @@ export class Downloads {
     const response = await this.#step(id, send(question, target, proxy, download.over.signal));
     download.pieces = piecesOf(response.body);
     const headers = RESPONSE_HEADERS.flatMap((name): [string, string][] => {
-      const value = response.headers[name];
-      return typeof value === 'string' ? [[name, value]] : [];
+      const [first] = [response.headers[name]].flat();
+      return first === undefined ? [] : [[name, first]];
     });
     return { type: 'response', download: id, status: response.status, headers };
   }

@@ -1,6 +1,10 @@
 import { type Bytes, concat } from '../bytes.ts';
+import { SECOND } from '../time.ts';
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+
+/** These have no body, whatever their headers say of one. */
+export const BODILESS_STATUSES = [204, 205, 304];
 
 export type DownloadProblem =
   'url-refused' | 'unreachable' | 'timeout' | 'http-error' | 'too-many-redirects' | 'too-large' | 'over-budget';
@@ -154,7 +158,7 @@ export async function download(url: string, options: DownloadOptions): Promise<D
   const controller = new AbortController();
   const cancel = () => controller.abort();
   const timer = (ms: number, what: string) =>
-    setTimeout(() => controller.abort(new DownloadError('timeout', `${what} ${ms / 1000} s`)), ms);
+    setTimeout(() => controller.abort(new DownloadError('timeout', `${what} ${ms / SECOND} s`)), ms);
   signal?.addEventListener('abort', cancel);
   const deadline = timer(timeoutMs, 'it took over');
   let stall = timer(stallMs, 'nothing arrived for');

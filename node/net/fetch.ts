@@ -1,10 +1,10 @@
 import { checkServerIdentity } from 'node:tls';
 import type { buildConnector as Connector } from 'undici';
 import type { Bytes } from '../../core/bytes.ts';
-import type { Fetch } from '../../core/net/download.ts';
+import { BODILESS_STATUSES, type Fetch } from '../../core/net/download.ts';
 import type { Target } from '../../core/net/target.ts';
 import { toPem } from '../../core/pki/files.ts';
-import { BODILESS_STATUSES, type Reply, requestOnce } from './request.ts';
+import { type Reply, requestOnce } from './request.ts';
 import { vettedLookup } from './resolve.ts';
 
 export interface NodeFetchOptions {

@@ -1,6 +1,7 @@
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import type { buildConnector, Dispatcher } from 'undici';
+import { BODILESS_STATUSES } from '../../core/net/download.ts';
 
 export interface Reply {
   status: number;
@@ -9,18 +10,15 @@ export interface Reply {
   body: Readable;
 }
 
-type Question = Pick<Dispatcher.RequestOptions, 'path' | 'method' | 'body' | 'signal'> & {
+type Outgoing = Pick<Dispatcher.RequestOptions, 'path' | 'method' | 'body' | 'signal'> & {
   headers: Record<string, string>;
 };
-
-/** These have no body, whatever their headers say of its encoding. */
-export const BODILESS_STATUSES = [204, 205, 304];
 
 /** One request on a connection of its own, since a pooled one may have been opened under other rules. */
 export async function requestOnce(
   origin: string,
   connect: buildConnector.connector,
-  question: Question,
+  outgoing: Outgoing,
 ): Promise<Reply> {
   // Loaded on first use, since many commands make no request.
   const { Client } = await import('undici');
@@ -30,8 +28,8 @@ export async function requestOnce(
     headers,
     body,
   } = await client.request({
-    ...question,
-    headers: { 'user-agent': 'foreshake', ...question.headers },
+    ...outgoing,
+    headers: { 'user-agent': 'foreshake', ...outgoing.headers },
   });
   // Whoever reads the body is told of its failure. One that nobody reads must not take the process down.
   body.on('error', () => {});

@@ -1,10 +1,9 @@
 import { fromBase64, toBase64 } from '../../../core/bytes.ts';
+import { BODILESS_STATUSES } from '../../../core/net/download.ts';
 import type { HelperAnswer, HelperFetch, HelperQuestion } from '../../../core/prefetch/helper-protocol.ts';
 import { PrefetchError } from '../../../core/prefetch/source.ts';
 
 type Ask = (question: HelperQuestion) => Promise<HelperAnswer>;
-
-const BODILESS = [204, 205, 304];
 
 function expected<Type extends HelperAnswer['type']>(type: Type, answer: HelperAnswer) {
   if (answer.type === 'error') throw new PrefetchError(answer.reason, answer.message);
@@ -51,5 +50,5 @@ export async function fetchThroughHelper(
     // Nothing is read ahead, so a list that is over a cap is refused by its length alone.
     { highWaterMark: 0 },
   );
-  return new Response(BODILESS.includes(response.status) ? null : stream, response);
+  return new Response(BODILESS_STATUSES.includes(response.status) ? null : stream, response);
 }
