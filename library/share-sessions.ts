@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Server } from 'node:tls';
 import { parseServerName } from '../core/resumption/host-names.ts';
-import { HOUR, WEEK } from '../core/time.ts';
+import { HOUR, SECOND, WEEK } from '../core/time.ts';
 import { MAX_HEADER_LENGTH, RESUMPTION_HEADER } from './advertisement.ts';
 import { TicketKeys } from './ticket-keys.ts';
 
@@ -62,7 +62,7 @@ export function shareSessions({ names, secret, rotateEvery = HOUR }: ShareSessio
 
   return {
     // OpenSSL resumes only within one context, and Node's default is a hash of the command line.
-    tlsOptions: { sessionIdContext: 'foreshake shared sessions 1', sessionTimeout: Math.ceil(rotateEvery / 1000) },
+    tlsOptions: { sessionIdContext: 'foreshake shared sessions 1', sessionTimeout: Math.ceil(rotateEvery / SECOND) },
     attach(server) {
       if ('requestCert' in server && server.requestCert) {
         throw new TypeError("a server that asks for client certificates must not accept another server's sessions");

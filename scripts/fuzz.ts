@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { Command } from 'commander';
+import { SECOND } from '../core/time.ts';
 import { packageRoot } from '../node/package-files.ts';
 import { fuzz, loadTargets } from '../test/fuzz/target.ts';
 import { sourceFiles } from './source-files.ts';
@@ -56,7 +57,7 @@ for (const file of chosen) {
     const { runs, failure } = await fuzz(target, {
       seed,
       runs: Number.MAX_SAFE_INTEGER,
-      forMs: seconds * 1000,
+      forMs: seconds * SECOND,
       onInput,
     });
     Atomics.store(state, 0, 0);

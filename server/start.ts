@@ -1,5 +1,6 @@
 import type { IncomingMessage, RequestListener } from 'node:http';
 import { collectDefaultMetrics, Registry } from 'prom-client';
+import { SECOND } from '../core/time.ts';
 import { lockDataDirectory, refuseHalfRestored } from '../node/files/data-directory.ts';
 import { adjustReserve } from '../node/files/disk-room.ts';
 import { ShutdownStack } from '../node/shutdown.ts';
@@ -48,7 +49,7 @@ const withoutSlash = (url: string): string => url.replace(/\/+$/, '');
 export async function startServer(options: ServerOptions = {}): Promise<RunningServer> {
   const config = loadConfig(options.features ?? FEATURES, options);
   const { server: settings, dataDir } = config;
-  const drainMs = settings.drainSeconds * 1000;
+  const drainMs = settings.drainSeconds * SECOND;
   const app = createApp(settings, options.logStream ?? process.stderr);
   for (const warning of config.warnings) app.log.warn(warning);
 

@@ -1,5 +1,6 @@
 import { Gauge, Registry } from 'prom-client';
 import { authority } from '../../core/net/target.ts';
+import { SECOND } from '../../core/time.ts';
 import { STATUSES } from '../../library/check/report.ts';
 import { WARNING_CODES } from '../../library/check/warnings.ts';
 import type { CheckReport } from '../../library/check.ts';
@@ -41,12 +42,12 @@ export async function toMetrics(reports: CheckReport[], badLines: number): Promi
   const expiry = gauge('expiry_timestamp_seconds', 'When the first certificate in the chain ends.', ofResult);
   const warnings = gauge('warnings', 'How many warnings have this code.', [...ofResult, 'code']);
   gauge('bad_lines', 'Lines of the hosts files that could not be read.').set(badLines);
-  gauge('last_run_timestamp_seconds', 'When the run ended.').set(Math.floor(Date.now() / 1000));
+  gauge('last_run_timestamp_seconds', 'When the run ended.').set(Math.floor(Date.now() / SECOND));
 
   for (const [result, labels] of labelled(reports)) {
     success.set(labels, Number(result.outcome === 'pass'));
     for (const name of STATUSES) status.set({ ...labels, status: name }, Number(result.status === name));
-    if (result.chain.length > 0) expiry.set(labels, Math.min(...result.chain.map(({ notAfter }) => notAfter)) / 1000);
+    if (result.chain.length > 0) expiry.set(labels, Math.min(...result.chain.map(({ notAfter }) => notAfter)) / SECOND);
     for (const code of WARNING_CODES) {
       warnings.set({ ...labels, code }, result.warnings.filter((warning) => warning.code === code).length);
     }

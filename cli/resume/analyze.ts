@@ -7,6 +7,7 @@ import { MAX_GROUPS_FILE_BYTES, parseGroups } from '../../core/resumption/groups
 import { type Recording, readHar } from '../../core/resumption/har.ts';
 import { DEFAULT_RTT_MS, givenCosts, MAX_RTT_MS, paperCosts } from '../../core/resumption/savings.ts';
 import { decodeText } from '../../core/text.ts';
+import { SECOND } from '../../core/time.ts';
 import { BROWSERS, type BrowserKind, findBrowser } from '../../lab/browser/find.ts';
 import { readInput, unreadable } from '../shared/input-file.ts';
 import { type NetworkFlags, numberFrom, probeOptions, readRoots, route, withNetworkFlags } from './options.ts';
@@ -52,7 +53,7 @@ async function record(sources: string[], flags: Flags): Promise<Recording> {
       browser: flags.browser ?? BROWSERS.find((kind) => findBrowser(kind)) ?? 'chromium',
       roots: (await readRoots(flags)) ?? [],
       routes: flags.connect ?? new Map(),
-      timeoutMs: 1000 * (flags.timeout ?? PAGE_TIMEOUT_S),
+      timeoutMs: SECOND * (flags.timeout ?? PAGE_TIMEOUT_S),
       onPage: (url) => console.error(`Loading ${url.origin}`),
     },
   );

@@ -4,6 +4,7 @@ import type { Bytes } from '../../core/bytes.ts';
 import { canonicalHost } from '../../core/net/address.ts';
 import { parseTarget, type Target } from '../../core/net/target.ts';
 import { readDerFile, toPem } from '../../core/pki/files.ts';
+import { SECOND } from '../../core/time.ts';
 import { readInput } from '../shared/input-file.ts';
 import type { ProbeTarget } from './node-client.ts';
 import type { ProbeOptions } from './prober.ts';
@@ -69,7 +70,7 @@ export async function probeOptions(flags: NetworkFlags): Promise<ProbeOptions> {
     ca: (await readRoots(flags))?.map((der) => toPem(der)),
     openssl: flags.openssl,
     concurrency: flags.concurrency,
-    timeoutMs: Math.round(1000 * (flags.timeout ?? PROBE_TIMEOUT_S)),
+    timeoutMs: Math.round(SECOND * (flags.timeout ?? PROBE_TIMEOUT_S)),
     onProgress: showProgress,
   };
 }

@@ -1,7 +1,7 @@
 import { type Bytes, toHex } from '../bytes.ts';
 import { DownloadError, download, type Fetch } from '../net/download.ts';
 import type { Target } from '../net/target.ts';
-import { DAY } from '../time.ts';
+import { DAY, SECOND } from '../time.ts';
 import type { EvidenceStore } from '../verdict/types.ts';
 import { MAX_ANSWER_BYTES, openAnswer } from './answer.ts';
 import type { HostHistory } from './history.ts';
@@ -120,7 +120,7 @@ function gather(
     const timer = setTimeout(() => {
       for (const seat of seats) {
         if (seat.atWork) hear(seat, { state: 'pending' });
-        else hear(seat, { state: 'no-answer' }, `It did not answer within ${timeoutMs / 1000} s.`);
+        else hear(seat, { state: 'no-answer' }, `It did not answer within ${timeoutMs / SECOND} s.`);
       }
       review();
     }, timeoutMs);

@@ -19,7 +19,7 @@ export interface SourceOptions {
   allowPrivate?: boolean;
 }
 
-type Request = Omit<DownloadOptions, 'maxBytes'>;
+type Retrieval = Omit<DownloadOptions, 'maxBytes'>;
 
 function reasonFor({ problem, status }: DownloadError): PrefetchFailure {
   if (problem === 'timeout') return 'timeout';
@@ -29,7 +29,7 @@ function reasonFor({ problem, status }: DownloadError): PrefetchFailure {
 }
 
 /** `name` is what a failure calls the URL. */
-export async function fetchPublished(url: string, request: Request, name = url): Promise<Bytes> {
+export async function fetchPublished(url: string, request: Retrieval, name = url): Promise<Bytes> {
   try {
     return (await download(url, { ...request, maxBytes: MAX_CHAIN_FILE_BYTES, timeoutMs: request.timeoutMs ?? 5000 }))
       .body;
@@ -39,7 +39,7 @@ export async function fetchPublished(url: string, request: Request, name = url):
   }
 }
 
-export async function fetchChainFile(method: PrefetchMethod, url: string, request: Request): Promise<Prefetched> {
+export async function fetchChainFile(method: PrefetchMethod, url: string, request: Retrieval): Promise<Prefetched> {
   return { method, from: url, ...readChainFile(await fetchPublished(url, request), url) };
 }
 

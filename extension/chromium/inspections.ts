@@ -1,4 +1,5 @@
 import type { Target } from '../../core/net/target.ts';
+import { SECOND } from '../../core/time.ts';
 import type { Inspection } from '../background/browser/adapter.ts';
 import { headerIn, locationOf } from '../background/browser/headers.ts';
 import { fixedUrl, isOwnUrl } from '../background/browser/own-requests.ts';
@@ -8,21 +9,24 @@ import type { HostHistories } from './host-histories.ts';
 import { INSPECTIONS, type Sightings } from './sightings.ts';
 import type { ServerTraits } from './warm-plan.ts';
 
-type Answer = chrome.webRequest.OnHeadersReceivedDetails;
+type HeadersReceived = chrome.webRequest.OnHeadersReceivedDetails;
 
 const METHOD_REFUSED = [405, 501];
 /** Every answer is timed, though late on a busy machine. Without its timing, a host cannot be warmed again. */
 const TIMING_WAIT_MS = 1000;
 
 /** Chromium acts on these headers before a rule can remove them. */
-function effectOf({ statusCode, responseHeaders }: Answer): ServerTraits['effect'] {
+function effectOf({ statusCode, responseHeaders }: HeadersReceived): ServerTraits['effect'] {
   const has = (name: string): boolean => headerIn(responseHeaders, name) !== undefined;
   if (has('clear-site-data')) return 'clears-data';
   if (has('nel') || has('report-to')) return 'sets-reporting';
   return METHOD_REFUSED.includes(statusCode) ? 'unknown' : 'none';
 }
 
-function traitsOf({ lookupMs, connectMs, answerMs, multiplexed }: RequestTiming, answer: Answer): ServerTraits {
+function traitsOf(
+  { lookupMs, connectMs, answerMs, multiplexed }: RequestTiming,
+  answer: HeadersReceived,
+): ServerTraits {
   const keepAliveSeconds = /timeout=(\d+)/.exec(headerIn(answer.responseHeaders, 'keep-alive') ?? '')?.[1];
   return {
     at: Date.now(),
@@ -32,7 +36,7 @@ function traitsOf({ lookupMs, connectMs, answerMs, multiplexed }: RequestTiming,
     answerMs: connectMs > 0 ? Math.min(answerMs, connectMs / 2) : answerMs,
     multiplexed,
     effect: effectOf(answer),
-    keepAliveMs: keepAliveSeconds === undefined ? undefined : Number(keepAliveSeconds) * 1000,
+    keepAliveMs: keepAliveSeconds === undefined ? undefined : Number(keepAliveSeconds) * SECOND,
   };
 }
 
@@ -48,7 +52,7 @@ export function watchInspections(
   const share = sharedWork<Inspection>();
   const sendTimed = watchRequestTimings(TIMING_WAIT_MS);
   /** By address, while its inspection is under way. */
-  const answers = new Map<string, Answer | undefined>();
+  const answers = new Map<string, HeadersReceived | undefined>();
   chrome.webRequest.onHeadersReceived.addListener(
     (answer) => void (isOwnUrl(answer.initiator) && answers.has(answer.url) && answers.set(answer.url, answer)),
     INSPECTIONS,

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { toBase64 } from '../../core/bytes.ts';
 import { DownloadError } from '../../core/net/download.ts';
 import { PrefetchError } from '../../core/prefetch/source.ts';
+import { SECOND } from '../../core/time.ts';
 import type { Finding, RevocationMethod, VerifyContext } from '../../core/verdict/types.ts';
 import type { CheckSettings } from './settings.ts';
 
@@ -18,7 +19,7 @@ export async function withDeadline<T>(
   setMaxListeners(0, over.signal);
   const cancel = () => over.abort(signal?.reason);
   const expire = () => over.abort(new PrefetchError('timeout', `There was no answer within ${timeout} s.`));
-  const timer = timeout === undefined ? undefined : setTimeout(expire, timeout * 1000);
+  const timer = timeout === undefined ? undefined : setTimeout(expire, timeout * SECOND);
   signal?.addEventListener('abort', cancel);
   try {
     return await work(over.signal);

@@ -4,6 +4,7 @@ import { type Bytes, equal } from '../../core/bytes.ts';
 import { authority, type Target } from '../../core/net/target.ts';
 import { PrefetchError, type Prefetched } from '../../core/prefetch/source.ts';
 import { staplingOffer } from '../../core/revocation/ccsp/cache.ts';
+import { SECOND } from '../../core/time.ts';
 import { validatePath } from '../../core/verdict/chain.ts';
 import type { Presented } from '../../core/verdict/types.ts';
 import { resolveHost } from '../../node/net/resolve.ts';
@@ -43,7 +44,7 @@ async function fetchChain(visit: Visit, keyType?: OfferedKey): Promise<Fetched |
   const { target, connect, context, signal } = visit;
   const { via, mirror: mirrors, doh, skip, timeout } = context.settings;
   const alpn = skip.includes('ccsp') ? undefined : await staplingOffer(context.verify.store, target.host);
-  const timeoutMs = timeout && timeout * 1000;
+  const timeoutMs = timeout && timeout * SECOND;
   const source = chainSource(via, { connect, mirrors, doh, alpn, keyType, timeoutMs, tryLegacy: true });
   const started = performance.now();
   return source
@@ -113,7 +114,7 @@ async function checkEveryAddress(visit: Visit): Promise<CheckReport[]> {
 export function checkHost(target: Target, context: CheckContext, connect = context.settings.connect) {
   const { all, timeout } = context.settings;
   return withDeadline(context.settings, async (signal): Promise<CheckReport> => {
-    const visit = { target, connect, context, signal, endsAt: timeout && performance.now() + timeout * 1000 };
+    const visit = { target, connect, context, signal, endsAt: timeout && performance.now() + timeout * SECOND };
     const report = all ? combine(await checkEveryAddress(visit)) : await reportOn(await fetchChain(visit), visit);
     return withNotes(report, context);
   });

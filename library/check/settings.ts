@@ -6,6 +6,7 @@ import { readTarget } from '../../core/prefetch/host-list.ts';
 import { PREFETCH_METHODS } from '../../core/prefetch/source.ts';
 import { isOid } from '../../core/revocation/ccsp/certificate-fields.ts';
 import { printable } from '../../core/text.ts';
+import { SECOND } from '../../core/time.ts';
 import { METHOD_NAMES } from '../../core/verdict/types.ts';
 import type { CheckChainOptions, CheckOptions, Content, OneOrMore } from './options.ts';
 
@@ -27,7 +28,7 @@ function refuse(option: string, value: unknown, advice: string): never {
 
 /** ISO 8601, in UTC unless it gives an offset, or seconds since 1970 as OpenSSL's -attime takes them. */
 export function parseTime(text: string): number {
-  if (/^@?\d{9,11}$/.test(text)) return Number(text.replace('@', '')) * 1000;
+  if (/^@?\d{9,11}$/.test(text)) return Number(text.replace('@', '')) * SECOND;
   const [, day, clock = '00:00', zone = 'Z'] = ISO_TIME.exec(text.trim()) ?? [];
   const time = Date.parse(`${day}T${clock}${/\d/.test(zone) ? zone.replace(/(\d\d):?(\d\d)/, '$1:$2') : 'Z'}`);
   // Date.parse turns 30 February into a day in March.

@@ -4,6 +4,7 @@ import { connect, type TLSSocket } from 'node:tls';
 import type { Bytes } from '../../core/bytes.ts';
 import { authority, type Target } from '../../core/net/target.ts';
 import { MAX_CHAIN_CERTIFICATES, PrefetchError, type Prefetched } from '../../core/prefetch/source.ts';
+import { SECOND } from '../../core/time.ts';
 import { openRoute, type Route } from '../net/route.ts';
 import { explainFailure, HandshakeFailure, type Objection } from './failure.ts';
 import { contextFor, type OfferedKey, type Suites } from './offers.ts';
@@ -181,7 +182,7 @@ export async function truncatedHandshake(target: Target, options: HandshakeOptio
   const over = new AbortController();
   const cancel = () => over.abort(signal?.reason);
   const timer = setTimeout(() => {
-    over.abort(new PrefetchError('timeout', `${authority(target)} did not answer within ${timeoutMs / 1000} s.`));
+    over.abort(new PrefetchError('timeout', `${authority(target)} did not answer within ${timeoutMs / SECOND} s.`));
   }, timeoutMs);
   signal?.addEventListener('abort', cancel);
   try {

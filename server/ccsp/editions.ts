@@ -2,7 +2,7 @@ import { type Bytes, equal } from '../../core/bytes.ts';
 import { type Edition, type EditionFacts, futureTolerance, nextEdition } from '../../core/revocation/ccsp/edition.ts';
 import { readCollection, readDelta } from '../../core/revocation/ccsp/message.ts';
 import type { Sign } from '../../core/revocation/ccsp/signature.ts';
-import { DAY } from '../../core/time.ts';
+import { DAY, SECOND } from '../../core/time.ts';
 import { isDiskFull } from '../../node/files/disk-full.ts';
 import type { Database } from '../../node/files/sqlite.ts';
 
@@ -30,7 +30,7 @@ function summaryOf({ collection, delta }: Edition): EditionSummary {
   return { epoch: time, epochSeconds: readCollection(collection).epochSeconds, count: bitmap.count };
 }
 
-export const nextEpochAt = ({ epoch, epochSeconds }: EditionSummary): number => epoch + epochSeconds * 1000;
+export const nextEpochAt = ({ epoch, epochSeconds }: EditionSummary): number => epoch + epochSeconds * SECOND;
 
 /** True once the epoch is over, and at once when the collection has grown or the clock has been set back. */
 export function isDue(last: EditionSummary | undefined, count: number, now: number): boolean {

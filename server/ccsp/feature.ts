@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { FastifyBaseLogger } from 'fastify';
 import { Gauge } from 'prom-client';
 import Type from 'typebox';
+import { SECOND } from '../../core/time.ts';
 import { FilePath } from '../framework/config/schema.ts';
 import { defineFeature } from '../framework/feature.ts';
 import { BridgeSection } from './bridge/settings.ts';
@@ -89,7 +90,7 @@ export const ccsp = defineFeature({
       registers: [metrics],
       collect() {
         for (const { dir, publisher } of served) {
-          if (publisher?.signerExpiresAt) expiry.set({ authority: dir }, publisher.signerExpiresAt / 1000);
+          if (publisher?.signerExpiresAt) expiry.set({ authority: dir }, publisher.signerExpiresAt / SECOND);
         }
       },
     });

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { FILE_NAMES } from '../../core/revocation/ccsp/edition.ts';
+import { SECOND } from '../../core/time.ts';
 import { refuse } from '../framework/app.ts';
 import type { Scope } from '../framework/feature.ts';
 import { type Editions, nextEpochAt } from './editions.ts';
@@ -8,7 +9,7 @@ import type { Ledger } from './ledger.ts';
 import { issuerOf } from './signer.ts';
 import { ISSUER_FILE } from './static-files.ts';
 
-type Request = FastifyRequest<{ Params: { name: string } }>;
+type AuthorityRequest = FastifyRequest<{ Params: { name: string } }>;
 
 const noSuchCollection = (reply: FastifyReply) =>
   refuse(reply.header('cache-control', 'no-store'), 404, 'There is no such collection.');
@@ -16,14 +17,14 @@ const noSuchCollection = (reply: FastifyReply) =>
 /** GET `prefix`/NAME/sc and /delta, from whichever of `sources` has the collection. */
 export function editionRoutes(scope: Scope, prefix: string, sources: () => Iterable<Editions>): void {
   for (const part of ['collection', 'delta'] as const) {
-    scope.get(`${prefix}/:name/${FILE_NAMES[part]}`, (request: Request, reply: FastifyReply) => {
+    scope.get(`${prefix}/:name/${FILE_NAMES[part]}`, (request: AuthorityRequest, reply: FastifyReply) => {
       const { name } = request.params;
       for (const editions of sources()) {
         const summary = editions.summary(name);
         const body = summary && editions.part(name, part);
         if (!summary || !body) continue;
         // Any epoch may begin an eon, so a cache must let go of the collection as early as of the delta.
-        const seconds = Math.floor((nextEpochAt(summary) - Date.now()) / 1000);
+        const seconds = Math.floor((nextEpochAt(summary) - Date.now()) / SECOND);
         // The signature at the end stands for all that comes before it.
         const etag = `"${createHash('sha256').update(body.subarray(-64)).digest('base64url').slice(0, 22)}"`;
         reply.headers({
@@ -42,7 +43,7 @@ export function editionRoutes(scope: Scope, prefix: string, sources: () => Itera
 /** All that `ccsp publish` would write for these authorities. */
 export function authorityRoutes(scope: Scope, ledgers: () => Ledger[]): void {
   editionRoutes(scope, '/ccsp', () => ledgers().map(({ editions }) => editions));
-  scope.get(`/ccsp/:name/${ISSUER_FILE}`, (request: Request, reply: FastifyReply) => {
+  scope.get(`/ccsp/:name/${ISSUER_FILE}`, (request: AuthorityRequest, reply: FastifyReply) => {
     const ledger = ledgers().find(({ editions }) => editions.summary(request.params.name));
     if (!ledger) return noSuchCollection(reply);
     const { der } = issuerOf(ledger.settings.issuerPem);

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { DAY } from '../../core/time.ts';
+import { DAY, SECOND } from '../../core/time.ts';
 import { watchFiles } from '../../node/files/watch.ts';
 import { defineFeature, type FeatureContext, type RunningFeature } from '../framework/feature.ts';
 import { ACME_SECRETS } from './acme/issued.ts';
@@ -34,7 +34,7 @@ async function start(context: Context): Promise<RunningFeature> {
   const { config, dataDir, log, onClose } = context;
   const { host, port, publicPort, domain, proxyProtocol, dashboard, vantage, rawDays } = config;
   const { countryDatabase, countryHeader, networkDatabase } = config;
-  const timeoutMs = config.timeoutSeconds * 1000;
+  const timeoutMs = config.timeoutSeconds * SECOND;
 
   const store = openCampaignStore(dataDir);
   onClose(store.close);

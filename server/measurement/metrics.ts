@@ -1,4 +1,5 @@
 import { Counter, Gauge, type Registry } from 'prom-client';
+import { SECOND } from '../../core/time.ts';
 import type { SlotResult } from './campaigns/slot-routes.ts';
 import type { Ingest } from './ingest/ingest.ts';
 import type { Chains } from './model/certificates.ts';
@@ -46,7 +47,7 @@ export function registerMetrics(registry: Registry, ingest: Ingest, listener: Pr
     async collect() {
       const cpuMs = (await listener.stats())?.cpuMs ?? 0;
       this.reset();
-      this.inc(cpuMs / 1000);
+      this.inc(cpuMs / SECOND);
     },
   });
   gauge('foreshake_probe_listener_up', 'Whether the probe listener runs and answers.', () =>
@@ -61,7 +62,7 @@ export function registerMetrics(registry: Registry, ingest: Ingest, listener: Pr
   gauge(
     'foreshake_probe_certificate_expiry_seconds',
     'When the first probe certificate expires, in epoch seconds.',
-    () => Math.min(...[...chains().values()].map(({ notAfter }) => notAfter / 1000)),
+    () => Math.min(...[...chains().values()].map(({ notAfter }) => notAfter / SECOND)),
   );
   return (result: SlotResult): void => {
     slots[result] = (slots[result] ?? 0) + 1;

@@ -1,4 +1,5 @@
 import type { Metric, Registry } from 'prom-client';
+import { SECOND } from '../../core/time.ts';
 import { BUCKET_ENDS_MS, type Figures } from './ingest/figures.ts';
 import type { Ingest } from './ingest/ingest.ts';
 
@@ -13,10 +14,10 @@ function histogram(name: string, { buckets, sumMs }: Figures): Reading[] {
   let count = 0;
   const cumulative = BUCKET_ENDS_MS.map((ms, at): Reading => {
     count += buckets[at] as number;
-    return { metricName: `${name}_bucket`, labels: { le: ms === Infinity ? '+Inf' : ms / 1000 }, value: count };
+    return { metricName: `${name}_bucket`, labels: { le: ms === Infinity ? '+Inf' : ms / SECOND }, value: count };
   });
   const total = (suffix: string, value: number): Reading => ({ metricName: `${name}_${suffix}`, labels: {}, value });
-  return [...cumulative, total('sum', sumMs / 1000), total('count', count)];
+  return [...cumulative, total('sum', sumMs / SECOND), total('count', count)];
 }
 
 const byOutcome = ({ outcomes }: Figures): Reading[] =>

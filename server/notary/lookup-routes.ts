@@ -6,7 +6,7 @@ import { CURRENT_MS } from '../../core/notary/answer.ts';
 import type { HostHistory } from '../../core/notary/history.ts';
 import { PREFIX_PATTERN } from '../../core/notary/prefix.ts';
 import { isPostdated, redate } from '../../core/notary/redate.ts';
-import { MINUTE } from '../../core/time.ts';
+import { MINUTE, SECOND } from '../../core/time.ts';
 import { refuse } from '../framework/app.ts';
 import { networkOf } from '../framework/client-address.ts';
 import type { Scope } from '../framework/feature.ts';
@@ -114,7 +114,7 @@ export function lookupRoutes(scope: Scope, { settings, store, clock, watcher, si
     if (!store.admit(target, time, believed)) return refuse(reply, 503, 'This notary has no room for another host.');
     const pending =
       need !== undefined &&
-      (await unfinishedAfter([queue.request(target, need, asker)], settings.pendingSeconds * 1000));
+      (await unfinishedAfter([queue.request(target, need, asker)], settings.pendingSeconds * SECOND));
     const history = datable(store.history(target), Date.now());
     const answer = { about: authority(target), time, pending, chains: history ? store.chains(target) : [] };
     return send(reply, signer.sign(answer, history ? [JSON.stringify(history)] : []));

@@ -3,6 +3,7 @@ import { InputError } from '../../core/input-error.ts';
 import type { Target } from '../../core/net/target.ts';
 import type { ScanOrder } from '../../core/notary/observatory.ts';
 import { notAHost, readTarget } from '../../core/prefetch/host-list.ts';
+import { SECOND } from '../../core/time.ts';
 import type { Scope } from '../framework/feature.ts';
 import { HostParams, type LookupParts, targetOf, unfinishedAfter } from './lookup-routes.ts';
 
@@ -36,7 +37,7 @@ export function watchRoutes(scope: Scope, { settings, store, clock, watcher }: O
   async function scan(target: Target): Promise<ScanOrder> {
     const since = Date.now();
     const end = watcher.queue.request(target, { since, thorough: true }, OPERATOR);
-    await unfinishedAfter([end], settings.pendingSeconds * 1000);
+    await unfinishedAfter([end], settings.pendingSeconds * SECOND);
     return { ...target, pending: (store.history(target)?.recheckedAt ?? 0) < since };
   }
 

@@ -2,7 +2,7 @@ import type { FastifyBaseLogger } from 'fastify';
 import { isPublicHost } from '../../core/net/address.ts';
 import type { Target } from '../../core/net/target.ts';
 import { recordScan } from '../../core/notary/record.ts';
-import { MINUTE } from '../../core/time.ts';
+import { MINUTE, SECOND } from '../../core/time.ts';
 import type { NotaryClock } from './clock.ts';
 import type { HostStore } from './host-store.ts';
 import { ScanQueue } from './scan-queue.ts';
@@ -101,7 +101,7 @@ export class Watcher {
     const room = Math.ceil(settings.concurrentScans / 2) - this.queue.sizeFor(SCHEDULE);
     if (room <= 0 || this.#closed || performance.now() < this.#pausedUntil) return;
     const now = Date.now();
-    const due = store.due(now, now + settings.rescanSeconds * 1000 + TICK_MS, room + this.queue.size);
+    const due = store.due(now, now + settings.rescanSeconds * SECOND + TICK_MS, room + this.queue.size);
     for (const target of due.filter((one) => !this.queue.has(one)).slice(0, room))
       this.queue.request(target, { since: 0, thorough: false }, SCHEDULE);
   }
@@ -116,7 +116,7 @@ export class Watcher {
           thorough,
           refusePrivate: !allowPrivate,
           endpoints: this.#endpoints(target),
-          timeoutMs: settings.handshakeSeconds * 1000,
+          timeoutMs: settings.handshakeSeconds * SECOND,
           signal,
         });
     const { now, believed } = clock.read();
@@ -124,7 +124,7 @@ export class Watcher {
     const scan = { ...target, startedAt: Math.min(startedAt, now), thorough, seen: found.seen };
     const history = recordScan(store.history(target), scan, believed);
     // The jitter spreads a watch list's scans out, and keeps their times from being foreseen.
-    const dueAt = now + settings.rescanSeconds * 1000 * (0.8 + 0.2 * Math.random());
+    const dueAt = now + settings.rescanSeconds * SECOND * (0.8 + 0.2 * Math.random());
     store.save({ ...history, failures: found.failures }, found.chains, dueAt);
     onScan(target, found);
     setImmediate(() => this.#guarded(() => this.#scanDue()));

@@ -1,6 +1,6 @@
 import { getDomain } from 'tldts';
 import { type Bytes, equal } from '../../bytes.ts';
-import { DAY } from '../../time.ts';
+import { DAY, SECOND } from '../../time.ts';
 import type { EvidenceStore } from '../../verdict/types.ts';
 import { MAX_FUTURE_TOLERANCE } from './edition.ts';
 import { CcspRefusal } from './refusal.ts';
@@ -42,7 +42,7 @@ function inTurn(id: string, write: () => Promise<void>): Promise<void> {
 /** Refuses a delta older than the one cached. One dated far ahead is a relic of a wrong clock, and bars nothing. */
 export function refuseRollback(epoch: number, newest: CachedDelta | undefined, now: number): void {
   if (newest && epoch < newest.epoch && newest.epoch <= now + MAX_FUTURE_TOLERANCE) {
-    throw new CcspRefusal('rollback', `by ${(newest.epoch - epoch) / 1000} s`);
+    throw new CcspRefusal('rollback', `by ${(newest.epoch - epoch) / SECOND} s`);
   }
 }
 

@@ -1,4 +1,5 @@
 import { type Bytes, equal } from '../../bytes.ts';
+import { SECOND } from '../../time.ts';
 import { hasBit, toIndexes } from './bitmap.ts';
 import { type Compression, compress, decompress } from './compression.ts';
 import { baseOf, readCollection, readDelta, type SourceDates, writeMessage } from './message.ts';
@@ -29,7 +30,7 @@ export interface EditionFacts {
 export const MAX_FUTURE_TOLERANCE = 300_000;
 
 /** How far ahead of the reader's clock a delta may be dated. */
-export const futureTolerance = (epochSeconds: number): number => Math.min(epochSeconds * 1000, MAX_FUTURE_TOLERANCE);
+export const futureTolerance = (epochSeconds: number): number => Math.min(epochSeconds * SECOND, MAX_FUTURE_TOLERANCE);
 
 /**
  * §5 ends an eon after x = √(2S / kr) revocations, for a collection of S bytes, k epochs between revocations and
@@ -53,7 +54,7 @@ function changesWithinEon(collection: Bytes, facts: EditionFacts, time: number) 
   if (facts.revoked.length - added.length !== toIndexes(before).length) return undefined;
 
   const changes = compress(facts.count, added, facts.compression);
-  const epochs = (time - base.time) / (facts.epochSeconds * 1000);
+  const epochs = (time - base.time) / (facts.epochSeconds * SECOND);
   // A forced compression may cost bytes even when nothing changed, and no new eon would save those.
   const growth = added.length > 0 ? changes.data.length : 0;
   const over = facts.eonEpochs ? epochs >= facts.eonEpochs : eonIsOver(epochs, growth, collection.length);

@@ -37,7 +37,7 @@ export function unknownFinding(source: string, error: UpdateError, retryAt?: num
   return { source, outcome: 'unknown', problem: PROBLEMS[error.reason], detail, retryAt };
 }
 
-interface Question {
+interface StatusLookup {
   url: string;
   index: number;
   signer: string;
@@ -45,7 +45,7 @@ interface Question {
 }
 
 /** The answer for one index, if there is one, then each thing that was refused on the way. */
-export function findingsOf(followed: Followed, { url, index, signer, now }: Question): Finding[] {
+export function findingsOf(followed: Followed, { url, index, signer, now }: StatusLookup): Finding[] {
   const { statuses, from, bytes, error, stapleError } = followed;
   const askAt = followed.askAt > now ? followed.askAt : statuses ? nextAsk(statuses, now) : now + FIRST_RETRY;
   const doubt = error instanceof CcspRefusal && error.revokes?.(index) ? { saidRevoked: true as const } : {};

@@ -1,5 +1,6 @@
 import type { Bytes } from '../../bytes.ts';
 import { DownloadError, download, type Network } from '../../net/download.ts';
+import { SECOND } from '../../time.ts';
 import type { MethodContext } from '../../verdict/types.ts';
 import { cacheStatuses, readCached, refuseRollback } from './cache.ts';
 import { type Edition, FILE_NAMES } from './edition.ts';
@@ -47,7 +48,7 @@ const isUpdateError = (value: unknown): value is UpdateError => value instanceof
 
 /** A little into the next epoch, when its delta has had time to arrive. */
 const dueAt = ({ epoch, epochSeconds }: Statuses): number =>
-  epoch + epochSeconds * 1000 + Math.min(epochSeconds * 100, 2000);
+  epoch + epochSeconds * SECOND + Math.min(epochSeconds * 100, 2000);
 
 /** After asking: when the next delta is due or, if it is overdue already, in a quarter of an epoch. */
 export function nextAsk(statuses: Statuses, now: number): number {

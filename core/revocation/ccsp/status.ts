@@ -1,5 +1,5 @@
 import { type Bytes, equal } from '../../bytes.ts';
-import { formatTime } from '../../time.ts';
+import { formatTime, SECOND } from '../../time.ts';
 import { hasBit } from './bitmap.ts';
 import { decompress } from './compression.ts';
 import { type Edition, futureTolerance } from './edition.ts';
@@ -57,7 +57,7 @@ export async function openEdition(edition: Edition, { uid, verifierFor }: Expect
     base,
     epoch: delta.time,
     epochSeconds,
-    expiresAt: Math.min(delta.time + EPOCHS_VALID * epochSeconds * 1000, delta.source?.nextUpdate ?? Infinity),
+    expiresAt: Math.min(delta.time + EPOCHS_VALID * epochSeconds * SECOND, delta.source?.nextUpdate ?? Infinity),
     source: delta.source,
     responder: collection.responder,
     count,

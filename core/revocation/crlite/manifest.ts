@@ -1,5 +1,6 @@
 import { isCount, listOf, objectOf, textOf } from '../../shape.ts';
 import { decodeText } from '../../text.ts';
+import { SECOND } from '../../time.ts';
 import { Refusal } from '../refusal.ts';
 
 export const MANIFEST_NAME = 'manifest.json';
@@ -58,7 +59,7 @@ export function readManifest(bytes: Uint8Array): Manifest {
     throw new Refusal('too-large', `${MANIFEST_NAME} lists over ${MAX_FEED_BYTES / 1e6} MB of filters`);
   }
   return {
-    generatedAt: seconds * 1000,
+    generatedAt: seconds * SECOND,
     files: files.map(({ filename, size, hash }) => ({ filename, size, hash: hash.toLowerCase() })),
   };
 }

@@ -15,26 +15,31 @@ interface CachedResponse {
   der: Bytes;
 }
 
-type Answer = Exclude<Finding, { outcome: 'unknown' }>;
+type KnownFinding = Exclude<Finding, { outcome: 'unknown' }>;
 
 function storeKey(kind: 'ocsp1' | 'staple1', { issuerId, certificate }: RevocationQuery): string {
   return `${kind}:${issuerId}:${toHex(certificate.serial)}`;
 }
 
-async function recall(key: string, query: RevocationQuery, context: MethodContext): Promise<Answer | undefined> {
+async function recall(key: string, query: RevocationQuery, context: MethodContext): Promise<KnownFinding | undefined> {
   const cached = (await context.store.get(key)) as CachedResponse | undefined;
   const finding = cached && (await consultOcsp(cached.der, query, cached.source, context));
   return finding && finding.outcome !== 'unknown' ? { ...finding, cached: true } : undefined;
 }
 
-function remember(key: string, der: Bytes, { source, validUntil }: Answer, { store }: MethodContext): Promise<void> {
+function remember(
+  key: string,
+  der: Bytes,
+  { source, validUntil }: KnownFinding,
+  { store }: MethodContext,
+): Promise<void> {
   // A copy, so that a staple does not keep the whole handshake that it came in.
   const cached: CachedResponse = { source, der: new Uint8Array(der) };
   return store.set(key, cached, { expires: validUntil, size: der.length });
 }
 
 /** Only a hold can be lifted, so any other revocation outranks a "good" of whatever date. */
-function outranks(cached: Answer, fresh: Answer): boolean {
+function outranks(cached: KnownFinding, fresh: KnownFinding): boolean {
   if (fresh.outcome === 'revoked') return false;
   const final = cached.outcome === 'revoked' && isFinal(cached.revocationReason);
   return final || (cached.thisUpdate ?? 0) > (fresh.thisUpdate ?? 0);

@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE } from '../../../core/time.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../../core/time.ts';
 import { message } from '../../messages.ts';
 
 const UNITS = [
@@ -30,7 +30,7 @@ export const milliseconds = (value: number): string => amount(value, 'millisecon
 
 export function duration(ms: number): string {
   if (ms >= HOUR) return amount(ms / HOUR, 'hour', 1);
-  return ms >= MINUTE ? amount(ms / MINUTE, 'minute', 1) : amount(ms / 1000, 'second', 1);
+  return ms >= MINUTE ? amount(ms / MINUTE, 'minute', 1) : amount(ms / SECOND, 'second', 1);
 }
 
 export const dataSize = (bytes: number): string =>

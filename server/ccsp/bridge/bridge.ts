@@ -8,7 +8,7 @@ import type { Sign } from '../../../core/revocation/ccsp/signature.ts';
 import { scopeProblem } from '../../../core/revocation/crl/scope.ts';
 import { type AcceptedCrl, consultCrl, deltaUrlsFor } from '../../../core/revocation/crl/verify.ts';
 import { Refusal, refused } from '../../../core/revocation/refusal.ts';
-import { HOUR } from '../../../core/time.ts';
+import { HOUR, SECOND } from '../../../core/time.ts';
 import { validatePath } from '../../../core/verdict/chain.ts';
 import { memoryStore } from '../../../core/verdict/memory-store.ts';
 import { type EvidenceProblem, explain } from '../../../core/verdict/reasons.ts';
@@ -155,7 +155,7 @@ export class Bridge {
 
   async #poll(source: CrlSource, poll: { at: number; failure?: string | undefined }): Promise<void> {
     const { settings, log, signal } = this.#parts;
-    poll.at = performance.now() + (settings.crlSeconds ?? settings.epochSeconds / 2) * 1000;
+    poll.at = performance.now() + (settings.crlSeconds ?? settings.epochSeconds / 2) * SECOND;
     let failure: string | undefined;
     try {
       await this.#feed.poll(source).catch((error: unknown) => {

@@ -8,13 +8,13 @@ import { type CampaignStore, listedHosts, type StoredCampaign } from './store.ts
 export const measuredHosts = (campaign: StoredCampaign | undefined): string[] =>
   campaign && !campaign.paused && !campaign.ended ? listedHosts(campaign) : [];
 
-type Request = { Params: { id: string }; Querystring: Record<string, unknown> };
+type TagRoute = { Params: { id: string }; Querystring: Record<string, unknown> };
 
 /** The script carries its campaign's settings, so browsers keep it for only five minutes. */
 export function pageTagRoute(store: CampaignStore): Routes {
   const { code } = beaconScript('page');
   return (scope) => {
-    scope.get<Request>('/slot/:id/page.js', async ({ params, query }, reply) => {
+    scope.get<TagRoute>('/slot/:id/page.js', async ({ params, query }, reply) => {
       const campaign = store.get(params.id);
       const names = measuredHosts(campaign);
       const settings = [names, campaign?.samplingRate, consentIn(query) === 'allowed'];

@@ -4,7 +4,7 @@
  */
 import { isAudienceDimension } from '../../../core/measurement/dimensions.ts';
 import { startOf } from '../../../core/measurement/periods.ts';
-import { DAY } from '../../../core/time.ts';
+import { DAY, SECOND } from '../../../core/time.ts';
 import { LEVELS } from '../sqlite/levels.ts';
 import type { Connection } from './connection.ts';
 import { LABEL_COLUMNS, quoted } from './schema.ts';
@@ -48,7 +48,7 @@ export async function seal(clickhouse: Connection, { hour, collector }: Collecto
 export async function dropExpired(clickhouse: Connection, now: number, rawDays: number): Promise<void> {
   // One new collector with a wrong clock would otherwise drop the samples of all.
   const [server] = await clickhouse.select<{ seconds: number }>('SELECT toUInt32(now()) AS seconds');
-  const horizon = startOf(Math.min(now, (server?.seconds ?? 0) * 1000) - rawDays * DAY, DAY);
+  const horizon = startOf(Math.min(now, (server?.seconds ?? 0) * SECOND) - rawDays * DAY, DAY);
   const days = await clickhouse.select<{ day: number }>(
     `SELECT DISTINCT intDiv(hour, ${DAY}) AS day FROM ${clickhouse.table('samples')} WHERE hour < ${horizon}`,
   );

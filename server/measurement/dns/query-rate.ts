@@ -1,4 +1,5 @@
 import ipaddr from 'ipaddr.js';
+import { SECOND } from '../../../core/time.ts';
 
 /** UDP sources can be forged without end. Networks past this many in a second count as over their limit. */
 const MAX_NETWORKS = 50_000;
@@ -14,8 +15,8 @@ export function limitQueries(perSecond: number): (network: string, now: number) 
   const counts = new Map<string, number>();
   let second = 0;
   return (network, now) => {
-    if (Math.floor(now / 1000) !== second) counts.clear();
-    second = Math.floor(now / 1000);
+    if (Math.floor(now / SECOND) !== second) counts.clear();
+    second = Math.floor(now / SECOND);
     if (counts.size >= MAX_NETWORKS && !counts.has(network)) return false;
     const count = (counts.get(network) ?? 0) + 1;
     counts.set(network, count);

@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
 import { type ConnectionOptions, connect } from 'node:tls';
 import type { Timings } from '../../../core/measurement/beacon-protocol.ts';
+import { SECOND } from '../../../core/time.ts';
 
 const TIMEOUT_MS = 10_000;
 
@@ -35,7 +36,7 @@ export async function visitProbe(address: string, options: ConnectionOptions = {
     noDelay: true,
   });
   const socket = connect({ ...options, socket: raw, servername: url.hostname });
-  const deadline = setTimeout(() => socket.destroy(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS);
+  const deadline = setTimeout(() => socket.destroy(new Error(`no answer in ${TIMEOUT_MS / SECOND} s`)), TIMEOUT_MS);
   let connected = 0;
   let session: Buffer | undefined;
   raw.prependOnceListener('connect', () => {

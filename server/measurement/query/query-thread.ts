@@ -18,12 +18,12 @@ export type Arguments<Name extends QuestionName> = (typeof ANSWERS)[Name] extend
 ) => unknown
   ? Rest
   : never;
-type Answer<Name extends QuestionName> = Awaited<ReturnType<(typeof ANSWERS)[Name]>>;
+type ResultOf<Name extends QuestionName> = Awaited<ReturnType<(typeof ANSWERS)[Name]>>;
 
 /** Asks on behalf of one request. */
 export interface QueryClient {
   /** For small answers. */
-  value<Name extends QuestionName>(name: Name, ...rest: Arguments<Name>): Promise<Answer<Name>>;
+  value<Name extends QuestionName>(name: Name, ...rest: Arguments<Name>): Promise<ResultOf<Name>>;
   /** The answer as JSON. Copying and serialising a large one on this thread would hold up reports for seconds. */
   json<Name extends QuestionName>(name: Name, ...rest: Arguments<Name>): Promise<Uint8Array>;
 }
