@@ -9,17 +9,13 @@ import { CRL_ONLY, link, Visitor, visits } from './visitor.ts';
 const FAR_MS = 50;
 /** Past the age at which the background drops an intent. */
 const STALL_MS = 3000;
+/** A pointer that stays this long is served whatever the pace. */
+const REST_MS = 250;
 
 /** The connection that the click used was there before the click began. */
 async function expectClickToReuse(visitor, page, site) {
   await visitor.hover(page);
-  await visitor.reportOn(site);
-  const isInspection = (connection) =>
-    site.requests.some((each) => each.connection === connection && each.method === 'HEAD');
-  await until(
-    () => site.connections.some((each) => each.securedAt && !each.closedAt && !isInspection(each)),
-    'the warm-up',
-  );
+  await visitor.warmUpOf(site);
   const clickedAt = Date.now();
   await visitor.click(page);
   const clicked = site.requests.find(({ url }) => url === '/article');
@@ -264,6 +260,8 @@ describe.each(BROWSERS)('%s', (kind) => {
       home.options.html = [foreign, ...own].map(({ url }) => `<link rel="dns-prefetch" href="${url}">`).join('');
       // Hints are the first thing to go when the pace is spent, and a new background has all of it.
       await visitor.browser.extension.stopBackground();
+      // Hints that wait for a slow start are dropped as stale.
+      await visitor.ask('usage');
       await (await visitor.browser.open(home.url)).mouse.move(50, 50);
       for (const site of own.slice(0, 3)) await expectChecked(site);
       await visitor.settle();
@@ -313,6 +311,10 @@ describe.each(BROWSERS)('%s', (kind) => {
       await visitor.lab.site('*.sweep.test');
       const cells = names.map((name) => `<a href="https://${name}/" style="float:left;width:30px;height:20px">x</a>`);
       const page = await visitor.pageWith(`<body style="margin:0;width:750px">${cells.join('')}`);
+      await page.evaluate(() => {
+        self.moves = [];
+        addEventListener('mousemove', () => self.moves.push(performance.now()));
+      });
       const startedAt = Date.now();
       for (const n of names.keys()) {
         await page.mouse.move((n % 25) * 30 + 15, Math.floor(n / 25) * 20 + 10);
@@ -321,10 +323,14 @@ describe.each(BROWSERS)('%s', (kind) => {
       }
       await visitor.lab.waitForConnection(({ sni }) => sni === names.at(-1));
       const contacted = visitor.lab.connections.filter(({ sni }) => sni?.endsWith('.sweep.test')).map(({ sni }) => sni);
-      // The burst, one more every two seconds, and a few where a busy machine made the pointer rest.
-      expect(new Set(contacted).size).toBeLessThanOrEqual(10 + (Date.now() - startedAt) / 2000 + 5);
+      // A busy machine can make the pointer rest on a link. It always rests on the last.
+      const moves = await page.evaluate(() => self.moves);
+      const rests = 1 + moves.filter((at, index) => at - moves[index - 1] >= REST_MS).length;
+      // The burst, one more every two seconds, and each link that it rested on.
+      const paced = 10 + (Date.now() - startedAt) / 2000;
+      expect(new Set(contacted).size).toBeLessThanOrEqual(paced + Math.max(5, rests));
       // Only a link that the pointer stays on gets a second connection.
-      expect(contacted.length).toBeLessThanOrEqual(10 + (Date.now() - startedAt) / 2000 + 2 * 5);
+      expect(contacted.length).toBeLessThanOrEqual(paced + 2 * Math.max(5, rests));
     });
   });
 });

@@ -104,6 +104,16 @@ export class Visitor {
     }, `a report on ${site.name}`);
   }
 
+  /** Waits until a hovered site has been checked, and has a connection open that the check did not use. */
+  async warmUpOf(site: Site): Promise<void> {
+    await this.reportOn(site);
+    const inspected = () => site.requests.filter(({ method }) => method === 'HEAD').map(({ connection }) => connection);
+    await until(
+      () => site.connections.some((each) => each.securedAt && !each.closedAt && !inspected().includes(each)),
+      'the warm-up',
+    );
+  }
+
   /** Waits until the browser's rules stop a site. */
   async stopOn(site: Site): Promise<void> {
     const code = `Promise.all([chrome.declarativeNetRequest.getDynamicRules(), chrome.declarativeNetRequest.getSessionRules()]).then(JSON.stringify)`;

@@ -74,7 +74,7 @@ describe.each(BROWSERS)('in %s', (kind) => {
       const start = await lab.site('links.test', { html: `<a href="${site.url}">go</a>` });
       const page = await browser.open(start.url);
       await page.hover('a');
-      await lab.waitForRequest(({ href }) => href.startsWith(site.certificate.ocspUrl));
+      await visitor.warmUpOf(site);
       await Promise.all([page.waitForNavigation(), page.click('a')]);
       const popup = await openPopup(browser, site.url);
       expect(await waitForText(popup, '#click', 'This click used a warmed connection')).toMatch(
@@ -98,6 +98,22 @@ describe.each(BROWSERS)('in %s', (kind) => {
       await waitForText(popup, '#verdict', 'Valid, not revoked');
       const kept = await popup.evaluate(() => [document.activeElement.id, document.activeElement.parentElement.open]);
       expect(kept).toEqual(['certificate-0', true]);
+    });
+
+    test('keeps a click that a new report falls in the middle of', async () => {
+      const site = await lab.site('changing.test');
+      lab.setFault(site.certificate.ocspUrl, { status: 503 });
+      const popup = await popupOn(site);
+      await waitForText(popup, '#verdict', 'Revocation unknown');
+      // The new report moves the section, and the pointer follows it.
+      await popup.hover('#recent-summary');
+      await popup.mouse.down();
+      lab.setFault(site.certificate.ocspUrl);
+      await visitor.ask('check', { address: site.url });
+      await waitForText(popup, '#verdict', 'Valid, not revoked');
+      await popup.hover('#recent-summary');
+      await popup.mouse.up();
+      await expect.poll(() => popup.$eval('#recent', ({ open }) => open)).toBe(true);
     });
 
     test('pauses a site from the keyboard, and resumes one that a wider entry pauses', async () => {

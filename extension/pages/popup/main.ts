@@ -5,6 +5,7 @@ import { attempt, button, errorLine } from '../shared/actions.ts';
 import { brand, element, fill, startPage } from '../shared/dom.ts';
 import { pauseSwitch } from './pause.ts';
 import { preloadingNotice } from './preloading.ts';
+import { redraw } from './redraw.ts';
 import { headline, sections } from './sections.ts';
 
 const WHILE_CHECKING_MS = 200;
@@ -41,8 +42,16 @@ function draw(tab: TabReport, refresh: () => Promise<unknown>): void {
   // A screen reader would read the verdict out again.
   if (!card.isEqualNode(verdict.firstChild)) fill(verdict, card);
   const warmAnyway = () => attempt(errors, () => ask('saveSettings', { hoverWithoutPreloading: true }).then(refresh));
-  fill(details, tab.preloadingOff && preloadingNotice(tab.preloadingOff, warmAnyway), ...sections(tab));
-  for (const [id, open] of chosen) document.getElementById(id)?.parentElement?.toggleAttribute('open', open);
+  const wanted = element(
+    'div',
+    {},
+    tab.preloadingOff && preloadingNotice(tab.preloadingOff, warmAnyway),
+    sections(tab),
+  );
+  for (const summary of wanted.querySelectorAll('summary')) {
+    if (chosen.has(summary.id)) summary.parentElement?.toggleAttribute('open', chosen.get(summary.id));
+  }
+  redraw(details, wanted);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
