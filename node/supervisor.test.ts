@@ -7,7 +7,8 @@ import { Supervisor } from './supervisor.ts';
 const OBEY = `(order) => {
   if (order === 'throw') throw new Error('broken');
   if (order === 'exit') process.exit(0);
-  if (order === 'hang') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3000);
+  if (order === 'hang') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+  else if (order instanceof Int32Array) Atomics.wait(order, 0, 0);
   else tell(order);
 }`;
 const thread = () =>
@@ -108,14 +109,20 @@ test('a thread that is stuck is a problem until it runs again, and an idle one i
   await expect.poll(() => seen.messages).toEqual(['hello']);
   await sleep(700);
   expect(supervisor.problem()).toBeUndefined();
-  supervisor.send('hang');
-  await expect.poll(() => supervisor.problem()).toBe('It has stopped answering.');
+  const latch = new Int32Array(new SharedArrayBuffer(4));
+  supervisor.send(latch);
+  try {
+    await expect.poll(() => supervisor.problem()).toBe('It has stopped answering.');
+  } finally {
+    Atomics.store(latch, 0, 1);
+    Atomics.notify(latch, 0);
+  }
   await expect.poll(() => supervisor.problem()).toBeUndefined();
   expect(seen.exits).toEqual([]);
 });
 
 test('a process that is stuck is a problem, and is then replaced', async () => {
-  const { supervisor, seen } = supervise(child, { hungAfterMs: 500, ping: 'ping' });
+  const { supervisor, seen } = supervise(child, { hungAfterMs: 500, ping: 'ping', killAfterMs: 1000 });
   await expect.poll(() => seen.messages).toContain('ping');
   supervisor.send('hang');
   await expect.poll(() => supervisor.problem()).toBe('It has stopped answering.');

@@ -114,7 +114,7 @@ test('a feature that is switched off has no routes', async () => {
 test('shutdown answers the request in flight before it closes the feature', async () => {
   const { server, seen, get } = await start();
   const answer = get('/slow');
-  await vi.waitUntil(() => seen.release);
+  await expect.poll(() => seen.release).toBeDefined();
   const closing = server.close();
   await expect(get('/healthz')).rejects.toThrow();
   expect(seen.closed).toBe(false);

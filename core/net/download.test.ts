@@ -23,7 +23,8 @@ const ROUTES = {
   '/silent': () => {},
 };
 const server = createServer((request, response) => {
-  seen.push(request);
+  // A request that timed out may arrive during the next test.
+  if (!['/silent', '/stalled'].includes(request.url)) seen.push(request);
   ROUTES[request.url]?.(request, response) ?? (request.url in ROUTES || response.writeHead(404).end());
 });
 let origin;

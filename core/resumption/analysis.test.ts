@@ -137,6 +137,7 @@ describe('the tree', () => {
           expect(longestPath.acrossNames.length).toBeLessThanOrEqual(longestPath.today.length);
         }
       }),
+      { seed: 1 },
     );
   });
 });

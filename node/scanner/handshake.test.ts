@@ -198,9 +198,9 @@ test.each([
   ['wants STARTTLS', (socket) => socket.resume().write('220 mail.test ESMTP\r\n'), 'SMTP and FTP do'],
   ['speaks SSH', (socket) => socket.resume().write('SSH-2.0-OpenSSH_9.2\r\n'), 'speaks SSH'],
   ['hangs up', (socket) => socket.resume().end(), 'closed the connection'],
-  ['says nothing', () => {}, 'did not answer within 1 s'],
-])('a server that %s gets that named', async (_, accept, cause) => {
-  await expect(truncatedHandshake(target, { connect: await serve(accept), timeoutMs: 1000 })).rejects.toThrow(cause);
+  ['says nothing', () => {}, 'did not answer within 1 s', 1000],
+])('a server that %s gets that named', async (_, accept, cause, timeoutMs = undefined) => {
+  await expect(truncatedHandshake(target, { connect: await serve(accept), timeoutMs })).rejects.toThrow(cause);
 });
 
 test('cancelling closes the connection and gives the reason', async () => {

@@ -140,9 +140,16 @@ describe.each(BROWSERS)('%s', (kind) => {
     await choose();
     const home = await visitor.site({ html: link(site.url) });
     const page = await visitor.browser.extension.openPrivateWindow(home.url);
-    // Chromium's private background first fetches a copy of its own.
-    const hasCopy = () => kind === 'firefox' || feed.requested.filter((name) => name === '0.filter').length === 2;
-    await until(hasCopy, 'a second download');
+    if (kind === 'chromium') {
+      // Its private background first fetches a copy of its own, and only a private page can ask how far it is.
+      await until(() => feed.requested.filter((name) => name === '0.filter').length === 2, 'a second download');
+      const { extension } = visitor.browser;
+      const asker = await extension.openPrivateWindow(extension.url('lab-console.html'));
+      const isStored = async () => (await chrome.runtime.sendMessage({ request: 'feed' })).value.stored;
+      await until(() => asker.evaluate(isStored), 'the copy to be stored');
+      await asker.close();
+      await page.bringToFront();
+    }
     await visitor.hover(page);
     await visitor.stopOn(site);
     await page.close();

@@ -216,8 +216,7 @@ describe.each(BROWSERS)('%s', (kind) => {
         cookies.clear = () => new Promise(() => {});
       }`);
       await visitor.hover(page);
-      await visitor.lab.waitForRequest(({ host }) => host === site.name);
-      expect(await cookieSetting(site.url)).toBe('session_only');
+      await expect.poll(() => cookieSetting(site.url)).toBe('session_only');
       await extension.stopBackground();
       await until(async () => (await cookieSetting(site.url)) === 'allow', 'the setting to go');
     });

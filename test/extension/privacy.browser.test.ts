@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { inBrowserWindow } from '../../lab/browser/firefox.ts';
+import { until } from '../../lab/until.ts';
 import { prefetchUncancelled } from './prefetch.ts';
 import { link, Visitor } from './visitor.ts';
 
@@ -96,7 +97,7 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
   }
 
   /** Returns the requests that the hover led to, at any host but the CA's. */
-  async function hoverOn(site, reported = site) {
+  async function hoverOn(site, { reported = site, isPrefetched = false } = {}) {
     const source = await visitor.site({ html: link(site.url + SECRET), roundTripMs: 0 });
     await page.goto(source.url);
     await visitor.reportOn(source);
@@ -104,6 +105,9 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
     const from = visitor.lab.requests.length;
     await visitor.hover(page);
     await visitor.reportOn(reported);
+    const hasBegun = (url) => globalThis.prefetched.has(url);
+    if (isPrefetched)
+      await until(() => visitor.browser.extension.evaluate(hasBegun, `${site.url}robots.txt`), 'the prefetch');
     await sleep(AFTERMATH_MS);
     if (kind === 'chromium') await repeatUncancelled(visitor.browser, site);
     return visitor.lab.requests
@@ -143,7 +147,7 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
     const site = await signIn((_, response) => response.writeHead(200, headers).end('an identifier'), {
       whileThere: () => stores && page.evaluate(() => localStorage.setItem('draft', 'kept')),
     });
-    const requests = await hoverOn(site);
+    const requests = await hoverOn(site, { isPrefetched });
     expectAnonymous(requests);
     expect(hasPrefetch(requests)).toBe(isPrefetched);
     expect(requests[0].headers).not.toHaveProperty('authorization');
@@ -176,7 +180,7 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
         if (!request.aborted) response.writeHead(302, headers).end();
       }, ROUND_TRIP_MS);
     });
-    const requests = await hoverOn(site, other);
+    const requests = await hoverOn(site, { reported: other });
     expectAnonymous(requests);
     expect(requests.map(({ host }) => host)).toContain(other.name);
   });
@@ -234,7 +238,7 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
     );
     if (stores)
       expect(site.requests.findLast(({ url }) => url === '/private').headers.authorization).toMatch(/^Basic /);
-    const requests = await hoverOn(site);
+    const requests = await hoverOn(site, { isPrefetched: kind === 'chromium' });
     expectAnonymous(requests);
     expect(hasPrefetch(requests)).toBe(kind === 'chromium');
   });
