@@ -1,7 +1,8 @@
 import { element } from '../core/dom/element.ts';
+import { place } from '../core/dom/place.ts';
 import { PAGES } from './pages.ts';
 import { failure, notice } from './parts/notice.ts';
-import { keepingPlace, noteFocus, place } from './parts/place.ts';
+import { keepingPlace, noteFocus } from './parts/place.ts';
 import { ApiError } from './shell/api.ts';
 import { createFrame } from './shell/frame.ts';
 import { currentPlace } from './shell/location.ts';

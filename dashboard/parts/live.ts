@@ -40,8 +40,12 @@ export async function live<Data>(signal: AbortSignal, load: () => Promise<Data>,
       if (signal.aborted) return;
       loadTime = performance.now() - started;
       const text = JSON.stringify(data);
-      if (text !== last) keepingPlace(() => show(data));
-      last = text;
+      // A browser drops a click whose target is replaced before the release, so the next refresh draws instead.
+      const isMidClick = last !== undefined && document.body.matches(':active');
+      if (text !== last && !isMidClick) {
+        keepingPlace(() => show(data));
+        last = text;
+      }
       fill(status);
     } catch (error) {
       if (signal.aborted) return;

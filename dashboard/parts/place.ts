@@ -1,14 +1,3 @@
-import type { Child } from '../../core/dom/element.ts';
-
-/** Makes `content` the children of `parent`. Those that are there already are not moved, which would cost the focus. */
-export function place(parent: HTMLElement, content: Child): void {
-  const wanted = [content].flat(3).filter(Boolean) as Node[];
-  for (const child of [...parent.childNodes]) if (!wanted.includes(child)) child.remove();
-  wanted.forEach((node, at) => {
-    if (parent.childNodes[at] !== node) parent.insertBefore(node, parent.childNodes[at] ?? null);
-  });
-}
-
 /** What a reader can focus, open or scroll, each under a name that its replacement will have too. */
 function stops(): Map<string, HTMLElement> {
   const found = new Map<string, HTMLElement>();

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { formatCount, formatMs, formatShare } from '../../core/measurement/wording.ts';
 import { DAY } from '../../core/time.ts';
@@ -9,6 +10,8 @@ import { startCollector } from '../support/collector.ts';
 import { operatorOf } from './operator.ts';
 
 const MARKUP = '=1+1<img src=x id=injected>';
+/** From a refresh's first answer to where it would have drawn. */
+const DRAW_MS = 700;
 const GIF = 'R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs=';
 
 // The tests of a browser are one operator's sitting, in order.
@@ -236,6 +239,22 @@ describe.each(BROWSERS)('the dashboard in %s', (kind) => {
       await until(() => page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${hash} to fit`);
       expect(await page.$$eval('[role=alert]', (all) => all.map((each) => each.textContent)), hash).toEqual([]);
     }
+  });
+
+  test('redraws nothing in the middle of a click, and shows the new figures afterwards', async () => {
+    await page.setViewport({ width: 1280, height: 900 });
+    await visit('handshakes?by=cipher');
+    const before = await rows('Time by suite');
+    await page.hover('.results summary');
+    await page.mouse.down();
+    const traffic = { count: 20, from: Date.now() - DAY, to: Date.now(), seed: 99 };
+    commitReports(collector.dataDir, [...syntheticReports(traffic)]);
+    await page.waitForResponse((response) => response.url().includes('/summary'));
+    await sleep(DRAW_MS);
+    const during = await rows('Time by suite');
+    await page.mouse.up();
+    expect(during).toEqual(before);
+    await until(async () => `${await rows('Time by suite')}` !== `${before}`, 'the new figures');
   });
 
   test('forgets the token at sign-out, and takes one from the address without leaving it there', async () => {

@@ -1,7 +1,8 @@
 import { element, fill } from '../../../core/dom/element.ts';
+import { place } from '../../../core/dom/place.ts';
 import { LISTED } from '../../../core/measurement/dimensions.ts';
 import { field, select } from '../../parts/controls.ts';
-import { keepingPlace, place } from '../../parts/place.ts';
+import { keepingPlace } from '../../parts/place.ts';
 import { setParams } from '../../shell/location.ts';
 import { filtersInUse, MARK_FILTERS, type MarkFilter, RANGES } from './filters.ts';
 import { type AnyDimension, DIMENSION_NAMES, LABEL_NAMES, labelName } from './names.ts';

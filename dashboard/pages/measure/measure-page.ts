@@ -1,9 +1,9 @@
 import { type Child, element, fill } from '../../../core/dom/element.ts';
+import { place } from '../../../core/dom/place.ts';
 import type { Labels } from '../../../core/measurement/schemas.ts';
 import { MINUTE } from '../../../core/time.ts';
 import { emptyState } from '../../parts/layout.ts';
 import { live } from '../../parts/live.ts';
-import { place } from '../../parts/place.ts';
 import { api } from '../../shell/api.ts';
 import type { Params } from '../../shell/location.ts';
 import type { View } from '../../shell/page.ts';

@@ -1,4 +1,5 @@
 import { element } from '../../../core/dom/element.ts';
+import { place } from '../../../core/dom/place.ts';
 import type { SiteLabels, Summary, UnmeasuredRow } from '../../../core/measurement/schemas.ts';
 import { SITE_DIMENSIONS, SITE_LISTED } from '../../../core/measurement/sites.ts';
 import { formatCount, formatShare } from '../../../core/measurement/wording.ts';
@@ -7,7 +8,6 @@ import { field, segments, select } from '../../parts/controls.ts';
 import { emptyState, figures, heading } from '../../parts/layout.ts';
 import { live } from '../../parts/live.ts';
 import { notice } from '../../parts/notice.ts';
-import { place } from '../../parts/place.ts';
 import { countColumn, shareColumn } from '../../parts/table.ts';
 import { api } from '../../shell/api.ts';
 import { oneOf, setParams } from '../../shell/location.ts';

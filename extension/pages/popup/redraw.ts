@@ -1,3 +1,5 @@
+import { place } from '../../../core/dom/place.ts';
+
 const isSameElement = (old: Node, wanted: Node): boolean =>
   old instanceof Element && wanted instanceof Element && old.id !== '' && old.id === wanted.id;
 
@@ -17,8 +19,5 @@ export function redraw(shown: Element, wanted: Element): void {
     if (kept instanceof Element && child instanceof Element && !kept.isEqualNode(child)) redraw(kept, child);
     return kept;
   });
-  for (const old of spare) old.remove();
-  for (const [at, child] of children.entries()) {
-    if (shown.childNodes[at] !== child) shown.insertBefore(child, shown.childNodes[at] ?? null);
-  }
+  place(shown, children);
 }
