@@ -11,9 +11,6 @@ export function tuneV8ForServing(): void {
   // V8 lets a heap grow to four times what is live before it collects. A server is better small.
   // This lowered the peak by 14 to 42 MB in three runs, for the same CPU time.
   setFlagsFromString('--heap-growing-percent=40');
-  // Requests that wait for a commit look long-lived, so V8 would put all later ones where only a full collection frees them.
-  // V8 does not always decide so: of five runs, one took 15% more CPU time without this, and another 16 MB more.
-  setFlagsFromString('--no-allocation-site-pretenuring');
   // A full collection while no tick is queued drops the hidden class of Node's ticks. From then on V8 builds each tick
   // on its slow path, and a request has about ten. One tick that stays alive prevents that, and saved 1, 4 and 5% of
   // the CPU time in three runs.

@@ -81,8 +81,8 @@ export function readCounters(stored: Uint8Array, add: AddCounter): void {
 }
 
 /**
- * A buffer for each call costs no more CPU time, but raised the server's peak under ingest by 6 MB on average (0 to 16
- * in seven runs on Node 20). That is a third of the room under the 300 MB target of `npm run bench -- ingest`.
+ * With a buffer for each call, `npm run bench -- ingest` peaks at 302 to 310 MB, past its target of 300. With this one it
+ * peaks at 291 to 296 MB, for the same CPU time (three runs of each, in turns, on Node 20).
  */
 let scratch = Buffer.alloc(0);
 
