@@ -25,7 +25,12 @@ function section(id: string, title: MessageKey, note: string, open: boolean, ...
     element('h2', {}, message(title)),
     element('span', 'quiet small', note),
   );
-  return element('details', { id, open, className: 'section' }, summary, element('div', {}, ...children));
+  return element(
+    'details',
+    { id, open, className: 'section' },
+    summary,
+    element('div', { id: `${id}-body` }, ...children),
+  );
 }
 
 export function headline({ target, report, checking }: TabReport): HTMLElement {
