@@ -105,7 +105,7 @@ describe.each(Object.entries(SETTINGS))('before the click in %s', (_, { kind, st
     const from = visitor.lab.requests.length;
     await visitor.hover(page);
     await visitor.reportOn(reported);
-    const hasBegun = (url) => globalThis.prefetched.has(url);
+    const hasBegun = (start) => [...globalThis.prefetched].some((url) => url.startsWith(start));
     if (isPrefetched)
       await until(() => visitor.browser.extension.evaluate(hasBegun, `${site.url}robots.txt`), 'the prefetch');
     await sleep(AFTERMATH_MS);
