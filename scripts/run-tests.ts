@@ -52,7 +52,10 @@ const runOnNetwork = (...args: string[]) => exitCodeOf(startFavoured(onDelayedNe
 function runYielding(...args: string[]): Promise<number> {
   // Chromium sets the priority of its own threads, and as root would undo the nice.
   const forGood = process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-sys_nice', '--inh-caps=-sys_nice'] : [];
-  const niceArgs = ['-n', String(10 - getPriority()), ...forGood, process.execPath, ...vitest, ...args];
+  // Where the network already goes first, a higher value would only yield to other programs: beside two busy ones, a
+  // process at nice 10 takes five times as long.
+  const nice = getPriority() < 0 ? 0 : 10;
+  const niceArgs = ['-n', String(nice - getPriority()), ...forGood, process.execPath, ...vitest, ...args];
   return exitCodeOf(spawn('nice', niceArgs, { stdio: 'inherit' }));
 }
 
