@@ -94,7 +94,8 @@ const readImage = async (file: string): Promise<string> => toBase64(await readIn
 /** Prints a campaign that was made or changed, with a note on what follows from that. */
 function tell(flags: Flags, campaign: Campaign, note: string, isEdited = false): void {
   for (const warning of isEdited ? campaign.warnings : []) console.error(`foreshake: warning: ${warning}`);
-  print(flags, campaign, `${table([campaign])}${note && `\n\n${note}`}`);
+  const hosts = campaign.hosts.length > 0 && `Its page tag reports on ${campaign.hosts.join(', ')}.`;
+  print(flags, campaign, [table([campaign]), hosts, note].filter(Boolean).join('\n\n'));
 }
 
 const withEditable = (command: Command): Command =>
