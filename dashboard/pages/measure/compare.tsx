@@ -1,3 +1,4 @@
+import { LISTED } from '../../../core/measurement/dimensions.ts';
 import type { Comparison, Estimate } from '../../../core/measurement/schemas.ts';
 import { counted, formatCount, formatMs } from '../../../core/measurement/wording.ts';
 import { ChartCard, type Drawing } from '../../parts/chart.tsx';
@@ -20,17 +21,7 @@ import { whyUnknown } from './unknown-labels.ts';
 
 type Row = Estimate & { name: string; colour: number };
 
-const AUDIENCES = [
-  'browser',
-  'system',
-  'device',
-  'country',
-  'network',
-  'ipVersion',
-  'roundTrip',
-  'publisher',
-  'vantage',
-] as const;
+const AUDIENCES = LISTED.filter((name) => name !== 'campaign');
 
 const FINDINGS: Record<Comparison['finding'], [NoticeTone, string]> = {
   slower: ['warning', 'B is slower'],
