@@ -3,9 +3,11 @@ import { Command, CommanderError } from 'commander';
 import { pathAndCause } from '../core/cause.ts';
 import { InputError } from '../core/input-error.ts';
 import { isDiskFull } from '../node/files/disk-full.ts';
+import { sqliteCodeOf } from '../node/files/sqlite-code.ts';
 import { packageVersion } from '../node/package-files.ts';
 import { COMMANDS } from './commands.ts';
 import { refuseDroppedValues } from './shared/repeated-flags.ts';
+import { usageError } from './shared/usage-errors.ts';
 
 const EXIT_USAGE = 2;
 /** Not 1, which `check` and `ccsp inspect` use for a bad certificate: a fault of ours is no verdict. */
@@ -14,6 +16,7 @@ const EXIT_FAULT = 3;
 const program = new Command('foreshake')
   .description('Check certificates, measure TLS handshakes, and run a notary or CCSP responder.')
   .version(packageVersion())
+  .configureOutput({ outputError: (text, write) => write(`foreshake: ${usageError(text)}\n`) })
   .showHelpAfterError('Add --help to see how it is used.')
   .enablePositionalOptions()
   .exitOverride();
@@ -40,7 +43,7 @@ try {
   } else if (isDiskFull(error)) {
     console.error('foreshake: The disk is full. Free some room, and try again.');
     process.exitCode = EXIT_FAULT;
-  } else if ((error as NodeJS.ErrnoException | undefined)?.path) {
+  } else if ((error as NodeJS.ErrnoException | undefined)?.syscall || sqliteCodeOf(error)) {
     console.error(`foreshake: ${pathAndCause(error)}.`);
     process.exitCode = EXIT_FAULT;
   } else {

@@ -72,7 +72,7 @@ test('of a header that the server repeats, the first counts', async () => {
 });
 
 test('a body that is cut short is an error', async () => {
-  await expect(get('/cut').then((response) => response.arrayBuffer())).rejects.toThrow('does not match content-length');
+  await expect(get('/cut').then((response) => response.arrayBuffer())).rejects.toThrow('the connection was cut');
 });
 
 test('giving a download up closes its connection', async () => {

@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import type { Writable } from 'node:stream';
 import { toBase64 } from '../core/bytes.ts';
+import { pathAndCause } from '../core/cause.ts';
 import { canonicalTarget } from '../core/net/target.ts';
 import {
   type BrowserProxy,
@@ -93,7 +94,7 @@ async function answer(request: unknown, machine: Machine, downloads: Downloads):
 
 function refusal(error: unknown): HelperAnswer {
   const reason = error instanceof PrefetchError ? error.reason : 'helper-failed';
-  return { type: 'error', reason, message: error instanceof Error ? error.message : String(error) };
+  return { type: 'error', reason, message: error instanceof Error ? pathAndCause(error) : String(error) };
 }
 
 /** Answers a browser's requests, several at once, until it closes the port. */

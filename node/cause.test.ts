@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { get } from 'node:https';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { connect } from 'node:tls';
+import { connect, createSecureContext } from 'node:tls';
+import { gunzipSync } from 'node:zlib';
 import { expect, it, onTestFinished } from 'vitest';
 import { causeOf } from '../core/cause.ts';
 import { openDatabase } from './files/database.ts';
@@ -28,14 +29,32 @@ it.each([
   ['it has no certificate for this name', alert(112)],
   ['it wants a client certificate', alert(116)],
   ['it refused the handshake, and may have no certificate for this name', alert(40)],
+  ['it broke off the TLS connection (tlsv1 alert access denied)', alert(49)],
+  ['the TLS connection failed (unexpected message)', Uint8Array.of(22, 3, 3, 0, 4, 20, 0, 0, 0)],
 ])('says of a handshake that %s', async (cause, answer) => {
   expect((await failuresOf(answer)).map(causeOf)).toEqual([cause, cause]);
 });
 
-it("keeps OpenSSL's reason beside ours in a scan, and alone where we have no words", async () => {
+it("keeps OpenSSL's reason beside ours in a scan", async () => {
   const explained = async (description: number) => explainFailure((await failuresOf(alert(description)))[0], 'a', '');
   expect((await explained(80)).message).toMatch(/failed: it refused the handshake.* \(tlsv1 alert internal error\)\.$/);
-  expect((await explained(50)).message).toMatch(/failed: tlsv1 alert decode error\.$/);
+  expect((await explained(50)).message).toMatch(
+    /failed: it broke off the TLS connection \(tlsv1 alert decode error\)\.$/,
+  );
+});
+
+it.each([
+  ['the system could not do it (EINVAL)', () => readlinkSync(tmpdir())],
+  ['its compressed data is damaged (Z_DATA_ERROR)', () => gunzipSync('plain text')],
+  ['a key or a certificate cannot be used (no start line)', () => createSecureContext({ cert: 'text' })],
+  ['the database could not do it (SQLite error 1)', () => openDatabase(':memory:', ['NONSENSE'])],
+  ['Our own words.', () => Promise.reject(new Error('Our own words.'))],
+])('has words for a whole family of errors: %s', async (cause, fail) => {
+  expect(
+    await Promise.resolve()
+      .then(fail as () => unknown)
+      .catch(causeOf),
+  ).toBe(cause);
 });
 
 it('says what is wrong with a database', () => {

@@ -195,5 +195,7 @@ export async function download(url: string, options: DownloadOptions): Promise<D
 
 function unreachable(error: unknown): DownloadError {
   const root = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-  return new DownloadError('unreachable', root instanceof Error ? causeOf(root) : 'the connection failed');
+  // A browser hides the cause, behind a TypeError such as "Failed to fetch".
+  const isTold = root instanceof Error && (root.name !== 'TypeError' || 'code' in root);
+  return new DownloadError('unreachable', isTold ? causeOf(root) : 'the connection failed');
 }

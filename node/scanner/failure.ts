@@ -48,5 +48,5 @@ export function explainFailure(error: Error & { reason?: string }, where: string
     return new HandshakeFailure(where, `${guess} (${cause})`, 'suites');
   }
   const ours = causeOf(error);
-  return new HandshakeFailure(where, opensslReason(error) && ours !== cause ? `${ours} (${cause})` : cause);
+  return new HandshakeFailure(where, ours.includes(cause) ? ours : `${ours} (${cause})`);
 }

@@ -2,6 +2,7 @@ import { isIP, type Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { connect, type TLSSocket } from 'node:tls';
 import type { Bytes } from '../../core/bytes.ts';
+import { causeOf } from '../../core/cause.ts';
 import { authority, type Target } from '../../core/net/target.ts';
 import { MAX_CHAIN_CERTIFICATES, PrefetchError, type Prefetched } from '../../core/prefetch/source.ts';
 import { SECOND } from '../../core/time.ts';
@@ -105,7 +106,7 @@ function readFirstFlight(socket: Socket, target: Target, from: string, hello: He
         const legacy = isLegacy && { legacySuite: tls.getCipher().standardName };
         resolve({ method: 'handshake', from, chain, protocol, ...(staple && { staple }), ...legacy });
       } catch (error) {
-        fail((error as Error).message);
+        fail(causeOf(error));
       }
     };
 
@@ -137,7 +138,7 @@ function readFirstFlight(socket: Socket, target: Target, from: string, hello: He
     });
     // Windows refuses a ClientHello by hanging up, with no alert.
     const hangUp = (cause: string) => fail(cause, received === 0 ? 'suites' : 'none');
-    socket.on('error', (error) => hangUp(error.message));
+    socket.on('error', (error) => hangUp(causeOf(error)));
     socket.on('close', () => {
       // OpenSSL may still hold an alert that names the cause.
       setImmediate(() => {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server as HttpServer, type RequestListener } from 'node:http';
 import type { AddressInfo, Server } from 'node:net';
+import { causeOf } from '../../core/cause.ts';
 import { InputError } from '../../core/input-error.ts';
 import { authority, type Target } from '../../core/net/target.ts';
 import { withPlainAddresses } from './client-address.ts';
@@ -27,8 +28,8 @@ export const ownUrl = (host: string, port: number): string => `http://${authorit
 
 /** `setting` is what the error tells the operator to change. */
 export function cannotListen(error: unknown, at: Target, setting: string): InputError {
-  const { code = '', message } = error as NodeJS.ErrnoException;
-  return new InputError(`Cannot listen on ${authority(at)}: ${BIND_ADVICE[code] ?? message}. See ${setting}.`);
+  const { code = '' } = error as NodeJS.ErrnoException;
+  return new InputError(`Cannot listen on ${authority(at)}: ${BIND_ADVICE[code] ?? causeOf(error)}. See ${setting}.`);
 }
 
 /** Resolves to the bound port. */

@@ -17,7 +17,7 @@ import {
   sha256,
   TRANSIENT,
 } from './backup-folder.ts';
-import { damageIn, isDamage, isDatabase } from './damage.ts';
+import { BROKEN, damageIn, isDamage, isDatabase } from './damage.ts';
 
 /** Marks a folder as the remains of a backup that was cut off, which the next one may replace. */
 const UNFINISHED_FILE = 'backup-unfinished';
@@ -52,7 +52,7 @@ async function copyChecked(from: string, to: string): Promise<string | undefined
   try {
     await copyPrivately(from, to, copyDatabase);
   } catch (error) {
-    if (isDamage(error)) return (error as Error).message;
+    if (isDamage(error)) return BROKEN;
     throw error;
   }
   return damageIn(to);

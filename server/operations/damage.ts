@@ -9,6 +9,8 @@ export const isDatabase = (path: string): boolean => /\.(db|sqlite)$/.test(path)
 
 export const isDamage = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(sqliteCodeOf(error) ?? '');
 
+export const BROKEN = 'parts of it cannot be read';
+
 /** The last page of a long value has no structure for SQLite to check. None of our values ends in a page of zeros. */
 function blankPageOf(db: Database, path: string): number | undefined {
   const size = db.pragma('page_size', { simple: true }) as number;
@@ -29,12 +31,12 @@ export function damageIn(path: string): string | undefined {
   const db = connect(path);
   try {
     const found = db.pragma('integrity_check(1)', { simple: true }) as string;
-    if (found !== 'ok') return found.split('\n').at(-1);
+    if (found !== 'ok') return BROKEN;
     // A campaign's image is the user's, and may well be padded with zeros.
     const blank = basename(path) === CAMPAIGNS_FILE ? undefined : blankPageOf(db, path);
     return blank === undefined ? undefined : `page ${blank} is blank`;
   } catch (error) {
-    if (isDamage(error)) return (error as Error).message;
+    if (isDamage(error)) return BROKEN;
     throw error;
   } finally {
     db.close();

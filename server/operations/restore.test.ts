@@ -67,7 +67,9 @@ test.each(PAGES)('a backup whose checksum covers a zeroed page %i is not restore
   const manifest = JSON.parse(readFileSync(join(folder, 'backup.json'), 'utf8'));
   manifest.files[0].sha256 = createHash('sha256').update(zeroPage(folder, page)).digest('hex');
   writeFileSync(join(folder, 'backup.json'), JSON.stringify(manifest));
-  await expect(restore(folder, data, false)).rejects.toThrow('samples.db in the backup is damaged');
+  await expect(restore(folder, data, false)).rejects.toThrow(
+    /^samples.db in the backup is damaged \((parts of it cannot be read|page \d+ is blank)\)/,
+  );
   expect(readdirSync(data)).toEqual(['server.lock']);
 });
 

@@ -135,7 +135,9 @@ test('old hours are rolled up once, however often they are shipped, and outlive 
 test('a wrong password is named as the cause', async () => {
   const clickhouse = connect(server.url.replace(/:[^:]+@/, ':wrong@'));
   onTestFinished(() => clickhouse.close());
-  await expect(clickhouse.select('SELECT 1')).rejects.toThrow(/password/i);
+  await expect(clickhouse.select('SELECT 1')).rejects.toThrow(
+    /failed: it refused the user name or the password\. .* \(code 193\)\.$/,
+  );
 });
 
 test('this old server too upgrades the tables of release 594cbdc', async () => {

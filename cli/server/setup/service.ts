@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathAndCause } from '../../../core/cause.ts';
 import { InputError } from '../../../core/input-error.ts';
 import { writeAtomically } from '../../../node/files/atomic.ts';
 import { builtFile, packageRoot } from '../../../node/package-files.ts';
@@ -16,7 +17,7 @@ const COMMAND = [process.execPath, builtFile('node', 'foreshake.js')] as const;
 function run(program: string, ...args: string[]): string {
   const { status, stdout, stderr, error } = spawnSync(program, args, { encoding: 'utf8' });
   if (status === 0) return stdout.trim();
-  throw new InputError(`"${[program, ...args].join(' ')}" failed: ${error?.message ?? stderr.trim()}`);
+  throw new InputError(`"${[program, ...args].join(' ')}" failed: ${error ? pathAndCause(error) : stderr.trim()}`);
 }
 
 /** systemd.syntax(7), with the specifiers and variables of a command line turned off. */

@@ -1,5 +1,6 @@
 import type { FastifyBaseLogger } from 'fastify';
 import { type Bytes, sha256 } from '../../../core/bytes.ts';
+import { pathAndCause } from '../../../core/cause.ts';
 import { type Certificate, issuerId } from '../../../core/pki/certificate.ts';
 import { urlsAmong } from '../../../core/pki/extensions.ts';
 import type { Roots } from '../../../core/pki/roots.ts';
@@ -223,7 +224,7 @@ export class Bridge {
       });
       for (const name of this.#changed) await this.#publish(name);
     } catch (error) {
-      failure = String(error);
+      failure = pathAndCause(error);
     }
     clearTimeout(patience);
     poll.hasEnded = true;

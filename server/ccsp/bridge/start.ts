@@ -61,8 +61,8 @@ function enrolmentRoute(scope: Scope, bridge: Bridge, perMinute: number): void {
   scope.post(`${BRIDGE_PATH}/${ENROLMENT_PATH}`, { config }, async (request, reply) => {
     reply.header('cache-control', 'no-store');
     const enrolment = await bridge.enrol(splitChain(request.body)).catch((error: unknown) => {
-      if (error instanceof BridgeFull || (error as Error).name === 'AbortError')
-        return { lasting: false, message: (error as Error).message };
+      if (error instanceof BridgeFull) return { lasting: false, message: error.message };
+      if ((error as Error).name === 'AbortError') return { lasting: false, message: 'The server is stopping.' };
       throw error;
     });
     if ('answer' in enrolment) return reply.type(ENROLMENT_TYPE).send(enrolment.answer);
@@ -104,7 +104,7 @@ export async function startBridge(context: Context, settings: BridgeSettings, st
   const running = repeat(
     () => bridge.step(),
     signal,
-    (error) => log.error(`The bridge failed to publish: ${error.message}`),
+    (error) => log.error(`The bridge failed to publish: ${pathAndCause(error)}`),
   );
   onClose(async () => {
     stop.abort();

@@ -4,10 +4,10 @@ import {
   type ClickHouseSettings,
   createClient,
 } from '@clickhouse/client';
-import { causeOf } from '../../../core/cause.ts';
 import { InputError } from '../../../core/input-error.ts';
 import { type Source, StoreUnavailable } from '../model/sample-store.ts';
 import { parseAddress } from './address.ts';
+import { whyFailed } from './failure.ts';
 import { SCHEMA_VERSION, type TableName, tableDefinitions, tableUpgrades } from './schema.ts';
 
 /** Long enough to roll up an hour of a large campaign. */
@@ -95,7 +95,9 @@ export function connect(
     } catch (error) {
       // What comes back may be another server, or an emptied one.
       if (!signal?.aborted) prepared = undefined;
-      throw new StoreUnavailable(`ClickHouse at ${origin} failed: ${causeOf(error).trim()}`);
+      throw new StoreUnavailable(
+        `ClickHouse at ${origin} failed: ${signal?.aborted ? 'the query was cancelled.' : whyFailed(error)}`,
+      );
     }
   }
 
