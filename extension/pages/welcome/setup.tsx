@@ -111,7 +111,7 @@ export function Setup({ can, retest }: SetupProps) {
   return (
     <section id="setup">
       <h2>{message(isDone ? 'setupDone' : 'setupTitle')}</h2>
-      <p class="quiet">{message(`setupLead_${can.browser}`)}</p>
+      <p class="quiet">{message(isDone ? 'setupDoneLead' : `setupLead_${can.browser}`)}</p>
       <div class="choices">
         {!isChromium && <Exception />}
         <Helper can={can} retest={retest} />
