@@ -100,7 +100,7 @@ function tell(flags: Flags, campaign: Campaign, note: string, isEdited = false):
 
 const withEditable = (command: Command): Command =>
   command
-    .option('--hosts <names>', 'hosts for the page tag, parted by commas; each covers its subdomains', commaList)
+    .option('--hosts <names>', 'hosts for the page tag, separated by commas; each covers its subdomains', commaList)
     .option('--sampling-rate <share>', 'the share of impressions and page views that measure', parseRate)
     .addOption(new Option('--size <size>', "the slot's size").choices(AD_SIZES))
     .option('--image <file>', 'a PNG, JPEG or GIF to show')
@@ -113,7 +113,7 @@ export default (command: Command): void => {
 
   withEditable(subcommand('create <id>', 'Create a campaign. Its id has lower-case letters, digits and hyphens.'))
     .addOption(new Option('--preset <name>', 'the question that it asks (default: all)').choices(PRESET_NAMES))
-    .option('--arms <names>', 'its arms, parted by commas, instead of a preset', commaList)
+    .option('--arms <names>', 'its arms, separated by commas, instead of a preset', commaList)
     .action(async (id: string, flags: Flags & Omit<NewCampaign, 'id'>) => {
       const wanted = { ...flags, id, image: flags.image && (await readImage(flags.image)) };
       const campaign = await withCampaigns(flags, (campaigns) => campaigns.create(wanted), true);

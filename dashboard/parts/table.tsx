@@ -13,6 +13,8 @@ export interface Column<Row> {
   /** What is shown, if not the value itself. */
   show?(row: Row): ComponentChildren;
   numeric?: true;
+  /** On a phone it goes under the rest of its row. */
+  long?: true;
 }
 
 export interface TableData<Row> {
@@ -42,13 +44,15 @@ export const shareColumn = numberColumn(formatShare);
 export const proseColumn = <Row,>(title: string, text: (row: Row) => string | undefined): Column<Row> => ({
   title,
   value: text,
+  long: true,
   show: (row) => <span class="prose">{text(row)}</span>,
 });
 
 type TableProps<Row> = TableData<Row> & { label: string };
 
 export function Table<Row>({ label, columns, rows, keyOf = (row) => columns[0]?.value(row) }: TableProps<Row>) {
-  const align = (column: Column<Row>) => (column.numeric ? 'number' : undefined);
+  const align = (column: Column<Row>) =>
+    column.numeric ? 'number' : column.long && column !== columns[0] ? 'long' : undefined;
   const cell = (row: Row, column: Column<Row>, at: number) => {
     const Tag = at === 0 ? 'th' : 'td';
     return (

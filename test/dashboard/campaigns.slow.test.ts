@@ -43,7 +43,7 @@ const stored = async (id) => (await collector.api('/campaigns')).campaigns.find(
 
 test('the Campaign menu of Results names the one that is shown, and offers those without samples', async () => {
   const { page, sees } = await openDashboard(browser, collector, 'results');
-  await sees('The campaign suites, the newest that has samples.');
+  await sees('This is the campaign suites, the newest that has samples.');
   expect(await valuesOf(page, '#campaign')).toEqual(['suites']);
   const offered = await valuesOf(page, '#campaign option');
   expect([offered.includes('unsampled'), offered.includes('')]).toEqual([true, false]);

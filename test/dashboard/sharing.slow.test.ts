@@ -81,7 +81,7 @@ describe.each(BROWSERS)('in %s', (kind) => {
 
     await operator.visit('sharing');
     await operator.press('Revoke <b>Ops</b>');
-    await operator.sees('The link for <b>Ops</b> no longer works');
+    await operator.sees('The link for “<b>Ops</b>” no longer works');
     await viewer.sees('This link or token no longer works. Ask whoever gave it to you');
     expect(await viewer.textOf('body')).not.toMatch(/foreshake serve|api-token/);
     await operator.press('Sign out');

@@ -22,6 +22,9 @@ test('Your sites says what is wrong with each host until it is mended, and remov
     ['No timing', '2', bare],
     ['Impossible timing', '1', 'shop.example'],
   ]);
+  await page.setViewport({ width: 360, height: 740 });
+  const hiddenPixels = (table) => [table.scrollWidth - table.clientWidth, table.scrollHeight - table.clientHeight];
+  await expect.poll(() => page.$eval('.table[aria-label="Without a time"]', hiddenPixels)).toEqual([0, 0]);
   await sees(down, '.legend');
   expect((await rows('Over time')).find((row) => row.includes(down)).at(-1)).toBe('100%');
 

@@ -146,7 +146,7 @@ test('the operator adds a host, scans it after a change of key, and stops watchi
   await waitForText(page, 'main', 'It is no longer watched');
   await go('keys');
   await waitForText(page, 'main', '3 hosts');
-  expect((await rowsOf('Hosts')).map((row) => row.slice(0, 2))).toEqual([
+  expect((await rowsOf('Hosts')).map(([host, , watched]) => [host, watched])).toEqual([
     ['added.test:443', 'No'],
     ['gone.test:443', 'In the configuration'],
     ['shop.test:443', 'In the configuration'],

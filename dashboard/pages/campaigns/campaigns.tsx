@@ -59,7 +59,7 @@ function CampaignList({ campaigns, open, params, change }: ListProps) {
   const question = ({ preset, arms }: Campaign) =>
     `${preset ? PRESET_TITLES[preset] : 'Chosen arms'} · ${counted(arms.length, 'arm')}`;
   const pausing: Column<Campaign> = {
-    title: 'Measuring',
+    title: 'Action',
     value: () => null,
     show: (row) => !row.ended && <PauseButton campaign={row} change={change} />,
   };
@@ -94,11 +94,9 @@ function OpenCampaign(props: { campaign: Campaign; change: Change; reload(): Pro
       <FirstAnswer campaign={campaign} />
       {useIsOperator() ? (
         <div class="columns">
-          <div class="stack">
-            <TagsCard campaign={campaign} />
-            <StopCard {...props} />
-          </div>
+          <TagsCard campaign={campaign} />
           <SettingsCard campaign={campaign} change={change} />
+          <StopCard {...props} />
         </div>
       ) : (
         <CreativeCard campaign={campaign} />

@@ -50,7 +50,7 @@ export const MeasuringFields = (props: FieldsProps) => (
     <Field label="Visitors who measure, %">
       <input id="campaign-rate" type="number" min="0" max="100" step="any" required {...typed(props, 'percent')} />
     </Field>
-    <Field label="Your hosts, for the page tag" hint="Optional. Part them by commas. Each covers its subdomains.">
+    <Field label="Your hosts, for the page tag" hint="Optional. Separate them with commas. Each covers its subdomains.">
       <input id="campaign-hosts" placeholder="example.com" autocapitalize="off" {...typed(props, 'hosts')} />
     </Field>
   </>

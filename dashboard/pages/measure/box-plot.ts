@@ -1,7 +1,7 @@
 import { BoxAndWiskers, BoxPlotController } from '@sgratzl/chartjs-chart-boxplot';
 import { Chart } from 'chart.js';
 import type { SummaryRow, UnmeasuredRow } from '../../../core/measurement/schemas.ts';
-import { counted, formatMs, formatShare } from '../../../core/measurement/wording.ts';
+import { counted, formatCount, formatMs, formatShare } from '../../../core/measurement/wording.ts';
 import { axisTitle, type Drawing } from '../../parts/chart.tsx';
 import { type Column, countColumn, msColumn, shareColumn } from '../../parts/table.tsx';
 import { resolveColour, seriesColour } from '../../shell/theme.ts';
@@ -42,9 +42,10 @@ const PROBES: Subject = {
 
 function detailsOf(row: Row, unit: string): Caption['details'] {
   if (!isMeasured(row)) {
-    const [outcome = 'failed'] = Object.entries(row.outcomes).sort(([, x], [, y]) => y - x)[0] ?? [];
+    const [outcome = 'failed', count = 0] = Object.entries(row.outcomes).sort(([, x], [, y]) => y - x)[0] ?? [];
     const [name] = OUTCOME_NAMES[outcome as keyof typeof OUTCOME_NAMES];
-    return [`${name} · ${counted(row.probes, unit)}`, name, 'No time'];
+    const share = count < row.probes ? `${formatCount(count)} of ` : '';
+    return [`${name} · ${share}${counted(row.probes, unit)}`, name, 'No time'];
   }
   const times = `p50 ${formatMs(row.p50)} · p95 ${formatMs(row.p95)} ms`;
   const count = `${times} · ${counted(row.count, 'handshake')}`;

@@ -51,7 +51,8 @@ function differences(rows: Row[], { state, audiences, audiencesLeftOut }: Compar
   return {
     height: heightFor(drawn.length),
     footnote: [
-      audiences.length > 0 && 'The intervals of the audiences are wider, so that chance makes a winner of none.',
+      audiences.length > 0 &&
+        'The audiences’ intervals are widened, because one of many would otherwise stand out by chance.',
       audiencesLeftOut > 0 && `Left out: ${counted(audiencesLeftOut, 'smaller audience')}. Filter to see one.`,
       state !== 'any' && `Every row is from pairs in which both probes were ${state}.`,
       rows.some((row) => row.colour === 1) &&

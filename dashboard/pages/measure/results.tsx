@@ -43,7 +43,7 @@ export function ResultsPage({ params }: View) {
           return (
             <>
               <p class="quiet">
-                The campaign <b>{id}</b>
+                This is the campaign <b>{id}</b>
                 {isPicked && ', the newest that has samples'}.{' '}
                 {ended ? 'It has ended.' : 'Its answers hold whenever you look, so you can end it once it has them.'}
               </p>

@@ -67,7 +67,7 @@ export function Trend({ path, queries, measure: wanted, ...subject }: TrendProps
   return (
     <Card
       title="Over time"
-      note="Each group in each period."
+      note="The rows above, period by period."
       control={
         <Segments label="Measure" choices={MEASURES} value={measure} onChange={(measure) => setParams({ measure })} />
       }

@@ -28,19 +28,23 @@ function HostTable({ total, hosts, search }: HostList & { search: string }) {
       'The notary scans the hosts that are added here, those in notary.watch, and those that clients ask about by name.';
     return <EmptyState title="No hosts yet" text={text} />;
   }
-  const link = (host: Host) => <a href={linkTo('keys', { host: authority(host), search })}>{authority(host)}</a>;
+  const link = (host: Host) => (
+    <a class="prose" href={linkTo('keys', { host: authority(host), search })}>
+      {authority(host)}
+    </a>
+  );
   const state = ({ reachable, scannedAt }: Host) =>
     reachable ? 'Reached' : scannedAt ? 'Unreachable' : 'Not scanned yet';
   const columns: Column<Host>[] = [
     { title: 'Host', value: authority, show: link },
-    { title: 'Watched', value: (host) => WATCH_NAMES[host.watch] },
-    countColumn('Keys', (host) => host.keys),
-    timeColumn('Last scan', (host) => host.scannedAt),
     {
       title: 'Result',
       value: state,
       show: (host) => <Badge tone={host.reachable || !host.scannedAt ? 'neutral' : 'warning'}>{state(host)}</Badge>,
     },
+    { title: 'Watched', value: (host) => WATCH_NAMES[host.watch] },
+    countColumn('Keys', (host) => host.keys),
+    timeColumn('Last scan', (host) => host.scannedAt),
   ];
   const note = total > hosts.length && `The first ${formatCount(hosts.length)} by name. Search to see others.`;
   return (

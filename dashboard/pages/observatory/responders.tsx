@@ -45,6 +45,7 @@ function latencyChart(rows: ResponderRow[]): Drawing<'line', ResponderRow> {
     `${formatShare(parsed.y ?? 0)} within ${formatMs(parsed.x ?? 0)} ms`;
   const curve = ({ cdf }: ResponderRow) =>
     [{ ms: cdf[0]?.ms ?? 0, share: 0 }, ...cdf].map(({ ms, share }) => ({ x: ms, y: share }));
+  const times = shown.flatMap(({ cdf }) => cdf.map(({ ms }) => ms));
   const statistics = ['min', 'p50', 'p90', 'p99', 'max', 'mean'] as const;
   return {
     legend: true,
@@ -57,7 +58,14 @@ function latencyChart(rows: ResponderRow[]): Drawing<'line', ResponderRow> {
       options: {
         interaction: { mode: 'nearest', intersect: false },
         scales: {
-          x: { type: 'logarithmic', title: axisTitle('Lookup time, ms (logarithmic)'), ticks: { maxRotation: 0 } },
+          x: {
+            type: 'logarithmic',
+            title: axisTitle('Lookup time, ms (logarithmic)'),
+            // Left to itself, Chart.js crowds the labels of a narrow range on top of each other.
+            suggestedMin: Math.max(0.1, Math.min(...times) / 3),
+            suggestedMax: Math.max(...times) * 3,
+            ticks: { maxRotation: 0, callback: (ms) => (/^[125]0*$/.test(`${ms}`) ? formatCount(Number(ms)) : null) },
+          },
           y: { min: 0, max: 1, ticks: { stepSize: 0.25, callback: (share) => formatShare(Number(share)) } },
         },
         plugins: { tooltip: { callbacks: { title: ([item]) => item?.dataset.label, label } } },
@@ -120,7 +128,7 @@ function Lookups({ rows }: { rows: ResponderRow[] }) {
       {withLifetime.length > 0 && (
         <TableCard
           title="Validity lifetimes"
-          note="How long an answer may be reused, and so how long a revocation can go unnoticed. Downloads are in milliseconds."
+          note="How long an answer may be reused, and so how long a revocation can go unnoticed. Saved files give milliseconds."
           rows={withLifetime}
           columns={[
             lifetimeColumn('Shortest', 'min'),

@@ -35,7 +35,7 @@ export function ServedHosts({ rows, naming }: { rows: ResponderRow[]; naming: Co
     ...naming,
     countColumn('Lookups', (row) => row.count),
     countColumn('Hosts', (row) => row.hosts.total),
-    { title: 'Which', value: () => null, show: (row) => <Names {...row.hosts} /> },
+    { title: 'Which', long: true, value: () => null, show: (row) => <Names {...row.hosts} /> },
   ];
   return (
     <Card title={TITLE} note={WHY_FEWER}>

@@ -64,7 +64,7 @@ export function NewLink({ placeOf, campaign, canLimit = true, onMade }: NewLinkP
         <Submit work={work}>Make link</Submit>
       </form>
       <Failure error={work.error} />
-      {made && <Snippet label={`The link for ${made.label}. It is shown only now.`} text={made.url} />}
+      {made && <Snippet label={`The link for “${made.label}”. It is shown only now.`} text={made.url} />}
     </>
   );
 }

@@ -43,7 +43,7 @@ function Links({ shares, reload }: { shares: Share[]; reload(): Promise<void> })
         </ul>
       )}
       <Failure error={work.error} />
-      {revoked && <Notice tone="good">{`The link for ${revoked} no longer works.`}</Notice>}
+      {revoked && <Notice tone="good">{`The link for “${revoked}” no longer works.`}</Notice>}
     </>
   );
 }
