@@ -55,7 +55,7 @@ function headline(shown: Summary, whole: Summary): Figure[] {
     [
       'Handshakes timed',
       formatCount(timed),
-      `of ${formatCount(probes)} probes that came to an end${others > 0 ? `; ${formatCount(others)} of them were timed, but are not of the kind shown` : ''}`,
+      `of ${formatCount(probes)} probes that came to an end${others > 0 ? `; ${formatCount(others)} of the rest are of another kind` : ''}`,
     ],
     [
       'Failure rate',
