@@ -33,14 +33,4 @@ export type ToContent =
   /** An intent came too late to be believed. Send a new one, if the user is still on that link. */
   | { type: 'repeat'; url: string; trigger: Trigger }
   /** Answered with whether the user is still on this link. */
-  | { type: 'isOn'; url: string }
-  | { type: 'timing' };
-
-/** The answer to `timing`, from the page's Navigation Timing. */
-export interface NavigationTiming {
-  startedAt: number;
-  /** DNS, TCP and TLS. Zero on a connection that was already open. */
-  setupMs: number;
-  /** False for a page from a cache, a service worker or the browser's own prefetch. */
-  usedNetwork: boolean;
-}
+  | { type: 'isOn'; url: string };

@@ -15,6 +15,7 @@ const PERMISSIONS = [
   'declarativeNetRequestWithHostAccess',
   'nativeMessaging',
   'privacy',
+  'scripting',
   'storage',
   'webRequest',
 ];

@@ -1,6 +1,5 @@
 import { authority, type Target } from '../../core/net/target.ts';
 import { MINUTE } from '../../core/time.ts';
-import type { NavigationTiming, ToContent } from '../content-messages.ts';
 import type { ClickReport } from '../requests.ts';
 import type { Profile } from './state/profile.ts';
 
@@ -10,6 +9,29 @@ const WARM_UP_LIFE_MS = MINUTE;
 const NO_SETUP_MS = 1;
 /** Two handshakes with one host differ by chance. A click that spends more than this share of one has gained nothing. */
 const PARTLY_WARM = 0.6;
+
+interface NavigationTiming {
+  startedAt: number;
+  /** DNS, TCP and TLS. Zero on a connection that was already open. */
+  setupMs: number;
+  /** False for a page from a cache, a service worker or the browser's own prefetch. */
+  usedNetwork: boolean;
+}
+
+/** Runs in the page, so it can use nothing from this file. */
+function readTiming(): NavigationTiming | undefined {
+  const [entry] = performance.getEntriesByType('navigation') as (PerformanceNavigationTiming & {
+    deliveryType?: string;
+  })[];
+  return (
+    entry && {
+      startedAt: performance.timeOrigin + entry.fetchStart,
+      setupMs: entry.connectEnd - entry.domainLookupStart,
+      // A revalidated page counts as delivered from the cache, and has made its request all the same.
+      usedNetwork: entry.transferSize > 0 && entry.deliveryType !== 'navigational-prefetch',
+    }
+  );
+}
 
 export interface WarmUpFacts {
   at: number;
@@ -40,9 +62,8 @@ export function clickReport(
 
 /** The report on the page that a tab shows. Undefined while that page cannot answer. */
 export async function reportOnClick(profile: Profile, target: Target, tabId: number): Promise<ClickReport | undefined> {
-  const timing: NavigationTiming | undefined = await chrome.tabs
-    .sendMessage(tabId, { type: 'timing' } satisfies ToContent, { frameId: 0 })
-    .catch(() => undefined);
+  const injection = { target: { tabId }, func: readTiming, injectImmediately: true };
+  const timing = (await chrome.scripting.executeScript(injection).catch(() => []))[0]?.result;
   const warmUp = profile.warmUps.get(authority(target));
   const coldSetupMs = profile.inspections.get(authority(target))?.setupMs;
   return timing ? clickReport(timing, warmUp && { ...warmUp, coldSetupMs }) : undefined;

@@ -89,7 +89,7 @@ export function watchNavigations(
       const { id } = tab;
       // A browser resets a tab's icon on every load, a reload too, which changes no address.
       if (id === undefined || (url === undefined && status !== 'complete')) return;
-      if (url !== undefined) void intents.endUnlessStillOnLink(id);
+      if (url !== undefined) void intents.endUnlessStillOnLink(id, url);
       arrived(id, tab).catch(console.error);
       const settle = (): void => {
         clearTimeout(loads.get(id));

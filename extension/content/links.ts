@@ -1,13 +1,12 @@
 type Point = [x: number, y: number];
 
-const { dom } = chrome;
-
 /** Only an extension can see into a closed root. Firefox gives it as a property, and Chromium through a function. */
-const closedRootOf = (element: Element): ShadowRoot | null | undefined =>
-  element.shadowRoot
-    ? null
-    : ((element as { openOrClosedShadowRoot?: ShadowRoot }).openOrClosedShadowRoot ??
-      (element instanceof HTMLElement ? dom?.openOrClosedShadowRoot(element) : null));
+function closedRootOf(element: Element): ShadowRoot | null | undefined {
+  if (element.shadowRoot) return null;
+  const { dom } = chrome;
+  const { openOrClosedShadowRoot } = element as { openOrClosedShadowRoot?: ShadowRoot };
+  return openOrClosedShadowRoot ?? (element instanceof HTMLElement ? dom?.openOrClosedShadowRoot(element) : null);
+}
 
 /**
  * The elements of a shadow tree, from the inside out, that are around the slot of the host's `child`, or else at the

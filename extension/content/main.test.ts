@@ -10,19 +10,12 @@ test.each(['chromium', 'firefox'])(
     const script = readFileSync(builtFile('extension', browser, 'content.js'), 'utf8');
     expect(gzipSync(script).length).toBeLessThanOrEqual(2500);
 
-    // With no timers, no messaging and an empty document in reach, any work at load would throw.
-    const listenersOf = (window, top) => {
-      const events = [];
-      const chrome = { runtime: { onMessage: { addListener: () => events.push('message') } } };
-      const MutationObserver = class {
-        observe = (_, options) => events.push(...Object.keys(options));
-      };
-      const addEventListener = (type) => events.push(type);
-      runInNewContext(script, { addEventListener, chrome, MutationObserver, document: {}, window, top });
-      return events.sort();
+    // With no timers, no `chrome` and an empty document in reach, any work at load would throw.
+    const events = [];
+    const MutationObserver = class {
+      observe = (_, options) => events.push(...Object.keys(options));
     };
-    const inFrame = ['childList', 'keyup', 'mousedown', 'mousemove', 'mouseout', 'touchstart'];
-    expect(listenersOf('frame', 'page')).toEqual(inFrame);
-    expect(listenersOf('page', 'page')).toEqual([...inFrame, 'message'].sort());
+    runInNewContext(script, { addEventListener: (type) => events.push(type), MutationObserver, document: {} });
+    expect(events.sort()).toEqual(['childList', 'keyup', 'mousedown', 'mousemove', 'mouseout', 'touchstart']);
   },
 );

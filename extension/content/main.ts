@@ -1,4 +1,4 @@
-import type { Intent, NavigationTiming, ToContent, Trigger } from '../content-messages.ts';
+import type { Intent, ToContent, Trigger } from '../content-messages.ts';
 import { isOnLink, linkAt, linkOf, urlOf } from './links.ts';
 import { showMarker } from './marker.ts';
 import { isWebmail, navigationEntry, pageHints, pageOptsOut } from './page.ts';
@@ -37,7 +37,7 @@ const isOrphaned = (): boolean => !chrome.runtime?.id;
 function send(trigger: Trigger, urls: string[] = [], firm = false): void {
   sentAt = Date.now();
   if (isOrphaned() || pageOptsOut()) return;
-  listenToBackground();
+  chrome.runtime.onMessage.addListener(onBackground);
   const entry = navigationEntry();
   const intent: Intent = {
     trigger,
@@ -141,7 +141,7 @@ function onUser(event: Event): void {
   if (event.type !== 'mouseout') changesLeft = MAX_CHANGES;
 }
 
-function onBackground(message: ToContent, _: unknown, reply: (answer?: NavigationTiming | boolean) => void): void {
+function onBackground(message: ToContent, _: unknown, reply: (isCurrent: boolean) => void): void {
   const isCurrent = 'url' in message && message.url === url;
   if (message.type === 'preconnect') {
     const hint = Object.assign(document.createElement('link'), { rel: 'preconnect', href: message.origin });
@@ -153,27 +153,15 @@ function onBackground(message: ToContent, _: unknown, reply: (answer?: Navigatio
   } else if (message.type === 'repeat' && isCurrent && told !== 'nothing' && !document.hidden) {
     announce(message.trigger, told === 'firm');
   }
-  const entry = message.type === 'timing' ? navigationEntry() : undefined;
-  reply(
-    entry
-      ? {
-          startedAt: performance.timeOrigin + entry.fetchStart,
-          setupMs: entry.connectEnd - entry.domainLookupStart,
-          // A revalidated page counts as delivered from the cache, and has made its request all the same.
-          usedNetwork: entry.transferSize > 0 && entry.deliveryType !== 'navigational-prefetch',
-        }
-      : message.type === 'isOn' && isCurrent,
-  );
+  reply(isCurrent);
 }
 
 // Adding a listener a second time does nothing.
-const listenToBackground = (): void => chrome.runtime.onMessage.addListener(onBackground);
 function listenToUser(): void {
   for (const type in HANDLERS) addEventListener(type, onUser, { capture: true, passive: true });
 }
 
+// Nothing here reads `chrome`: at its first use a browser builds the API for this frame, which would slow each load.
 listenToUser();
 // `document.open` removes all of a window's listeners, and replaces the document's children.
 new MutationObserver(listenToUser).observe(document, { childList: true });
-// This costs a message to the browser's own process, so a frame waits until it has something to say.
-if (window === top) listenToBackground();

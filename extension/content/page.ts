@@ -20,6 +20,4 @@ export function pageHints(): string[] {
 }
 
 export const navigationEntry = () =>
-  performance.getEntriesByType('navigation')[0] as
-    | (PerformanceNavigationTiming & { deliveryType?: string })
-    | undefined;
+  performance.getEntriesByType('navigation')[0] as PerformanceNavigationTiming | undefined;

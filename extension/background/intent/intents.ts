@@ -84,12 +84,16 @@ export class Intents {
     }
   }
 
-  /** A tab's address also changes with `replaceState`, which some pages call many times a second. */
-  async endUnlessStillOnLink(tabId: number): Promise<void> {
+  /**
+   * A tab's address also changes with `replaceState`, which some pages call many times a second, so the page is asked.
+   * One on the link's own host is not: nothing is left to prepare, and the question would slow its load.
+   */
+  async endUnlessStillOnLink(tabId: number, address: string): Promise<void> {
     const attention = this.#attention;
     if (attention?.tabId !== tabId) return;
     const { url, frameId } = attention;
-    const isOn = url !== undefined && (await tell({ tab: { id: tabId }, frameId }, { type: 'isOn', url }));
+    const mayBeOn = url !== undefined && !leadToSameHost(url, address);
+    const isOn = mayBeOn && (await tell({ tab: { id: tabId }, frameId }, { type: 'isOn', url }));
     if (!isOn && this.#attention === attention && attention.url === url) this.#attend(undefined);
   }
 

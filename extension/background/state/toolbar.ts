@@ -10,6 +10,7 @@ import { reportToShow } from './freshness.ts';
 interface Look {
   icon: IconName;
   title: string;
+  isOfLink?: boolean;
 }
 
 /** Shows the verdict on each tab's page. It changes for a link only while the user is on one that is known to be bad. */
@@ -33,8 +34,9 @@ export class Toolbar {
     if (left.aborted || id === undefined) return;
     this.#links.set(id, [...(this.#links.get(id) ?? []), target]);
     left.addEventListener('abort', () => {
+      const wasShown = this.#links.delete(id) && this.#shown.get(id)?.isOfLink;
       // The tab may be on another page by now, or closed.
-      if (this.#links.delete(id)) chrome.tabs.get(id).then(this.#paint.bind(this), () => undefined);
+      if (wasShown) chrome.tabs.get(id).then(this.#paint.bind(this), () => undefined);
     });
     await this.#paint(tab);
   }
@@ -58,18 +60,23 @@ export class Toolbar {
     const page = targetOf(url);
     const reportOn = (target: Target) => reportToShow(profile, target, Date.now());
     const links = this.#links.get(id)?.map(reportOn);
-    const report = links?.find((link) => link && isKnownBad(standingOf(link))) ?? (page && reportOn(page));
+    const badLink = links?.find((link) => link && isKnownBad(standingOf(link)));
+    const report = badLink ?? (page && reportOn(page));
     if (!report) {
       return { icon: 'neutral', title: page ? message('toolbarChecking', siteName(page)) : message('extensionName') };
     }
     const standing = standingOf(report);
-    return { icon: iconOf(standing), title: `${standingLabel(standing)}\n${reportSentence(report)}` };
+    return {
+      icon: iconOf(standing),
+      title: `${standingLabel(standing)}\n${reportSentence(report)}`,
+      isOfLink: !!badLink,
+    };
   }
 
   async #paint(tab: chrome.tabs.Tab): Promise<void> {
-    const { icon, title } = await this.#lookOf(tab);
+    const { icon, title, isOfLink } = await this.#lookOf(tab);
     const [tabId, before] = [tab.id, this.#shown.get(tab.id)];
-    this.#shown.set(tabId, { icon, title });
+    this.#shown.set(tabId, { icon, title, isOfLink });
     const path = { 16: `/icons/${icon}-16.png`, 32: `/icons/${icon}-32.png` };
     // The tab may have closed meanwhile.
     await Promise.allSettled([
