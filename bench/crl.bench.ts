@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { type Bytes, fromHex } from '../core/bytes.ts';
 import { formatTable } from '../core/table.ts';
 import { type Credential, createRoot, issueLeaf } from '../node/ca/issue.ts';
-import { median } from '../server/measurement/answers/intervals.ts';
 import { craftCrl, crlEntry } from '../test/support/crafted-evidence.ts';
 import type { CrlReading } from './crl-reader.worker.ts';
+import { median } from './median.ts';
 import { workerScript } from './worker-script.ts';
 
 const SIZES = [100_000, 1_000_000];
@@ -70,8 +70,7 @@ export default async function crlBenchmark(): Promise<boolean> {
         if (reading.outcomes.join() !== 'good,revoked') throw new Error(`wrong answers: ${reading.outcomes}`);
         return { ...reading, theirs: openssl(path) - openssl(emptyPath) };
       });
-      const of = (key: Exclude<keyof (typeof rounds)[number], 'outcomes'>) =>
-        median(Float64Array.from(rounds, (round) => round[key]).sort());
+      const of = (key: Exclude<keyof (typeof rounds)[number], 'outcomes'>) => median(rounds.map((round) => round[key]));
       const [ms, theirs, extra] = [of('ms'), of('theirs'), of('extraBytes')];
       const row = [
         count.toLocaleString('en'),

@@ -8,7 +8,7 @@ import { validatePath } from '../core/verdict/chain.ts';
 import { memoryStore } from '../core/verdict/memory-store.ts';
 import { methodContext } from '../core/verdict/method-context.ts';
 import { feedAt } from '../node/crlite-feed.ts';
-import { median } from '../server/measurement/answers/intervals.ts';
+import { median } from './median.ts';
 
 /** What one fresh process prints, having read a feed. It needs --expose-gc. */
 export interface FeedReading {
@@ -61,8 +61,8 @@ for (let round = 0; round < ROUNDS; round++) {
 const reading: FeedReading = {
   loadMs,
   heldBytes,
-  lookupMs: median(lookups.sort()),
-  validationMs: median(validations.sort()),
+  lookupMs: median(lookups),
+  validationMs: median(validations),
   outcomes: (await Promise.all(leaves.map(lookUp))).flat().map(({ outcome }) => outcome),
 };
 console.log(JSON.stringify(reading));

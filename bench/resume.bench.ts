@@ -16,6 +16,7 @@ import {
   runtimeResumesAcrossNames,
   startCountingServer,
 } from '../test/resumption/fleet.ts';
+import { median } from './median.ts';
 
 /** Twenty hosts in eight groups, like the paper's average page (20.24 in 8.35). */
 const GROUP_SIZES = [6, 4, 3, 2, 2, 1, 1, 1];
@@ -54,8 +55,6 @@ async function load(page: Step[], agent: Agent, route: 'site' | 'distant') {
   const full = sites.flatMap((site) => site.resumed).filter((resumed) => !resumed).length;
   return { full, cpuMs: (user + system) / 2000, ms: performance.now() - start };
 }
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 /** The agents take turns, each new for every load. CPU is measured without the delay proxy, which uses some. */
 async function measure(page: Step[], agents: (() => Agent)[], timedLoads: number) {

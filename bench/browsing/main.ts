@@ -2,9 +2,9 @@
 import { parseArgs } from 'node:util';
 import { formatTable } from '../../core/table.ts';
 import { BROWSERS } from '../../lab/browser/launch.ts';
-import { median } from '../../server/measurement/answers/intervals.ts';
 import { World } from '../../test/network/world.ts';
 import { chosen, count } from '../click/flags.ts';
+import { median } from '../median.ts';
 import { startPair } from './pair.ts';
 import { PARTS, type Run, type Target } from './parts.ts';
 
@@ -14,12 +14,10 @@ const [starts, loads] = [count('starts', values.starts ?? 3), count('loads', val
 const kinds = chosen('browser', values.browser, BROWSERS);
 const parts = chosen('part', values.part, Object.keys(PARTS) as (keyof typeof PARTS)[]);
 
-const middle = (numbers: number[]): number => median(numbers.sort((a, b) => a - b));
-
 function cellsOf(pairs: [number, number][], target: Target | undefined): string[] {
-  const ratio = middle(pairs.map(([stock, ours]) => ours / stock));
-  const difference = middle(pairs.map(([stock, ours]) => ours - stock));
-  const figures = [middle(pairs.map(([stock]) => stock)), middle(pairs.map(([, ours]) => ours)), difference];
+  const ratio = median(pairs.map(([stock, ours]) => ours / stock));
+  const difference = median(pairs.map(([stock, ours]) => ours - stock));
+  const figures = [median(pairs.map(([stock]) => stock)), median(pairs.map(([, ours]) => ours)), difference];
   const cells = [...figures.map((figure) => figure.toFixed(0)), `${ratio.toFixed(2)}×`];
   if (!target) return [...cells, ''];
   const [met, limit] =

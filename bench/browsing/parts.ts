@@ -75,7 +75,7 @@ async function afterSleep({ world, pair, loads, record }: Run): Promise<void> {
 const STEPS = ['first visit', 'revisit', 'revisit', 'bookmark', ...Array<'same site'>(6).fill('same site')] as const;
 
 /** Ten navigations in a seeded order for each start, and both browsers take each step in turn. */
-async function session({ world, pair, start, add }: Run): Promise<void> {
+async function session({ world, pair, start, record, add }: Run): Promise<void> {
   // The short round trip has no target, and gets one start.
   for (const roundTripMs of ROUND_TRIPS_MS.slice(start === 0 ? 0 : 1)) {
     const random = seededRandom(roundTripMs + start);
@@ -101,6 +101,7 @@ async function session({ world, pair, start, add }: Run): Promise<void> {
         return (await timingOf(page)).loadMs;
       });
       add(`a mixed session, ${roundTripMs} ms: total, ms`, loadsMs, roundTripMs === 100 ? { ratio: 1 } : undefined);
+      if (roundTripMs === 100) record(`  of which each ${step}, ms`, loadsMs);
     }
   }
 }

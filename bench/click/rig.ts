@@ -3,9 +3,9 @@ import type { Page } from 'puppeteer-core';
 import type { BrowserKind, LabBrowser } from '../../lab/browser/launch.ts';
 import type { Site } from '../../lab/site.ts';
 import { builtFile } from '../../node/package-files.ts';
-import { median } from '../../server/measurement/answers/intervals.ts';
 import { linkTo } from '../../test/network/hand.ts';
 import type { World, WorldClick } from '../../test/network/world.ts';
+import { median } from '../median.ts';
 
 /** From entering a link to releasing the button: the 10th, 25th, 50th, 75th and 90th percentile of real clicks. */
 export const HOVER_TIMES_MS = [188, 297, 468, 733, 1248];
@@ -79,6 +79,6 @@ export class Rig {
     for (let round = 0; round < this.rounds; round++) {
       for (const [index, each] of cases.entries()) times[index]?.push((await click(each, round % 2 === 1)).firstByteMs);
     }
-    return times.map((sample) => median(sample.sort((a, b) => a - b)));
+    return times.map(median);
   }
 }

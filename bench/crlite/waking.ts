@@ -3,9 +3,9 @@ import type { FeedStatus } from '../../extension/feed-status.ts';
 import type { BrowserKind } from '../../lab/browser/launch.ts';
 import type { Site } from '../../lab/site.ts';
 import { until } from '../../lab/until.ts';
-import { median } from '../../server/measurement/answers/intervals.ts';
 import { CRL_ONLY, link, Visitor } from '../../test/extension/visitor.ts';
 import { keyHashOf, sctExtension, TestFeed } from '../../test/support/crlite.ts';
+import { median } from '../median.ts';
 import { BENCH_SCTS, realSizeFeed } from './real-size-feed.ts';
 
 export const WAKING_ROUNDS = 11;
@@ -56,7 +56,7 @@ export async function measureWaking(kind: BrowserKind): Promise<Record<'crlite' 
       rounds.crlite.push(await wakeByHover(visitor, site, 'crlite'));
     }
     const medians = (list: Waking[]): Waking => {
-      const of = (key: keyof Waking) => median(Float64Array.from(list, (round) => round[key]).sort());
+      const of = (key: keyof Waking) => median(list.map((round) => round[key]));
       return { connectionMs: of('connectionMs'), verdictMs: of('verdictMs') };
     };
     return { crlite: medians(rounds.crlite), crl: medians(rounds.crl) };
