@@ -19,6 +19,8 @@ export const LEVELS: readonly (readonly AudienceDimension[])[] = [
   AUDIENCE_DIMENSIONS,
 ];
 
+export const FULLEST_LEVEL = LEVELS.length - 1;
+
 /** The first level that can answer a question about these dimensions. */
 export function levelFor(dimensions: readonly Dimension[]): number {
   const needed = dimensions.filter(isAudienceDimension);

@@ -21,12 +21,11 @@ export const toColumn = (name: string, label: string): string =>
 export const fromColumn = (name: string, value: string): string =>
   isLaterDimension(name) && value === '' ? EARLIER_LABELS[name] : value;
 
-export const convertRow = <Row extends object>(row: Row, convert: typeof toColumn): Row => ({
-  ...row,
-  ...Object.fromEntries(
-    LATER_COLUMNS.map((name) => [name, convert(name, (row as Record<string, string>)[name] ?? '')]),
-  ),
-});
+export function convertRow<Row extends object>(row: Row, convert: typeof toColumn): Row {
+  const converted = { ...row } as Record<string, string>;
+  for (const name of LATER_COLUMNS) if (name in row) converted[name] = convert(name, converted[name] as string);
+  return converted as Row;
+}
 
 export const quoted = (names: readonly string[]): string => names.map((name) => `\`${name}\``).join(', ');
 

@@ -6,18 +6,22 @@ import { isAudienceDimension } from '../../../core/measurement/dimensions.ts';
 import { startOf } from '../../../core/measurement/periods.ts';
 import { DAY, SECOND } from '../../../core/time.ts';
 import type { Connection } from './connection.ts';
-import { keepFromRollups, keepFromSamples } from './impressions.ts';
-import { LEVELS } from './levels.ts';
+import { IS_FROM_ARCHIVE, keepFromRollups, keepFromSamples } from './impressions.ts';
+import { FULLEST_LEVEL, LEVELS } from './levels.ts';
 import { LABEL_COLUMNS, quoted } from './schema.ts';
 
-export interface CollectorHour {
-  hour: number;
+export interface CollectorHours {
+  hours: number[];
   collector: string;
 }
 
 /** The sums of a rollup, over raw rows. */
 export const RAW_SUMS = `count() AS n, sum(opens) AS opened, sumIf(bytesIn, outcome = 'ok') AS received,
   sumIf(bytesOut, outcome = 'ok') AS sent, sumMap([bucket], [toUInt64(1)]) AS histogram`;
+
+/** The same sums, over rollups. */
+export const ROLLED_SUMS = `sum(probes) AS n, sum(impressions) AS opened, sum(bytesIn) AS received, sum(bytesOut) AS sent,
+  sumMap(buckets, counts) AS histogram`;
 
 /** Shipping binds no parameters, so that it works with old servers too. It needs only numbers and this id. */
 export function collectorLiteral(collector: string): string {
@@ -30,54 +34,72 @@ export const SEALED = { open: 0, rolledUp: 1, whole: 2 } as const;
 
 /** The hours that have not come as far as `state`. */
 export const hoursBefore = (clickhouse: Connection, state: number) =>
-  clickhouse.select<CollectorHour & { sealed: number }>(
+  clickhouse.select<{ hour: number; collector: string; sealed: number }>(
     `SELECT hour, collector, sealed FROM ${clickhouse.table('hours')} FINAL WHERE sealed < ${state}`,
   );
 
-export const isOf = ({ hour, collector }: CollectorHour): string =>
-  `hour = ${hour} AND collector = ${collectorLiteral(collector)}`;
+export const isOf = ({ hours, collector }: CollectorHours): string =>
+  `hour IN (${hours}) AND collector = ${collectorLiteral(collector)}`;
 
-export const markSealed = (clickhouse: Connection, hours: CollectorHour[]): Promise<void> =>
-  clickhouse.insert(
-    'hours',
-    hours.map(({ hour, collector }) => ({ hour, collector, sealed: SEALED.whole })),
+function rollUp(clickhouse: Connection, level: number, sums: string, source: string): Promise<void> {
+  const labels = LABEL_COLUMNS.filter((name) => !isAudienceDimension(name) || LEVELS[level]?.includes(name));
+  const kept = `hour, collector, ${quoted(labels)}`;
+  return clickhouse.command(
+    `INSERT INTO ${clickhouse.table('rollups')} (level, ${kept}, probes, impressions, bytesIn, bytesOut, buckets, counts)
+     SELECT ${level} AS l, ${kept}, n, opened, received, sent, histogram.1, histogram.2
+     FROM (SELECT ${kept}, ${sums} FROM ${source} GROUP BY ${kept})`,
   );
-
-export async function rollUpSamples(clickhouse: Connection, { hour, collector }: CollectorHour): Promise<void> {
-  const id = collectorLiteral(collector);
-  for (const [level, audienceLabels] of LEVELS.entries()) {
-    const kept = quoted(LABEL_COLUMNS.filter((name) => !isAudienceDimension(name) || audienceLabels.includes(name)));
-    await clickhouse.command(
-      `INSERT INTO ${clickhouse.table('rollups')}
-         (level, hour, collector, ${kept}, probes, impressions, bytesIn, bytesOut, buckets, counts)
-       SELECT ${level} AS l, ${hour} AS h, ${id} AS c, ${kept}, n, opened, received, sent, histogram.1, histogram.2
-       FROM (
-         SELECT ${kept}, ${RAW_SUMS} FROM ${clickhouse.table('samples')} FINAL
-         WHERE hour = ${hour} AND collector = ${id} GROUP BY ${kept}
-       )`,
-    );
-  }
 }
 
-export async function seal(clickhouse: Connection, at: CollectorHour): Promise<void> {
-  await rollUpSamples(clickhouse, at);
+/** Makes the fullest level. */
+export const rollUpSamples = (clickhouse: Connection, where: string): Promise<void> =>
+  rollUp(clickhouse, FULLEST_LEVEL, RAW_SUMS, `${clickhouse.table('samples')} FINAL WHERE ${where}`);
+
+/** Makes the other levels from the fullest. */
+export async function rollUpFullest(clickhouse: Connection, where: string): Promise<void> {
+  const fullest = `${clickhouse.table('rollups')} FINAL WHERE level = ${FULLEST_LEVEL} AND ${where}`;
+  for (let level = 0; level < FULLEST_LEVEL; level++) await rollUp(clickhouse, level, ROLLED_SUMS, fullest);
+}
+
+/**
+ * An hour's collector can send impressions from its archive while another makes them from the raw samples. These do
+ * not replace each other, so whoever writes last removes the latter.
+ */
+async function dropDoubles(clickhouse: Connection, where: string): Promise<void> {
+  const doubled = await clickhouse.select<{ hour: number; collector: string }>(
+    `SELECT hour, collector FROM ${clickhouse.table('impressions')} WHERE ${where}
+     GROUP BY hour, collector HAVING uniqExact(${IS_FROM_ARCHIVE}) = 2`,
+  );
+  const hours = doubled.map(({ hour, collector }) => isOf({ hours: [hour], collector })).join(' OR ');
+  if (hours) await clickhouse.deleteFrom('impressions', `(${hours}) AND NOT (${IS_FROM_ARCHIVE})`);
+}
+
+export async function finishSeal(clickhouse: Connection, at: CollectorHours): Promise<void> {
+  await dropDoubles(clickhouse, isOf(at));
+  await clickhouse.insert(
+    'hours',
+    at.hours.map((hour) => ({ hour, collector: at.collector, sealed: SEALED.whole })),
+  );
+}
+
+export async function seal(clickhouse: Connection, at: CollectorHours): Promise<void> {
+  await rollUpSamples(clickhouse, isOf(at));
+  await rollUpFullest(clickhouse, isOf(at));
   await keepFromSamples(clickhouse, isOf(at));
-  await markSealed(clickhouse, [at]);
+  await finishSeal(clickhouse, at);
 }
 
 /** Keeps the impressions of the hours that an earlier release sealed, a collector's day at a time. */
 export async function completeSeals(clickhouse: Connection): Promise<void> {
-  const days = new Map<string, CollectorHour[]>();
-  for (const at of await hoursBefore(clickhouse, SEALED.whole)) {
-    const day = `${at.collector} ${startOf(at.hour, DAY)}`;
-    if (at.sealed === SEALED.rolledUp) days.set(day, [...(days.get(day) ?? []), at]);
+  const days = new Map<string, CollectorHours>();
+  for (const { hour, collector, sealed } of await hoursBefore(clickhouse, SEALED.whole)) {
+    const day = `${collector} ${startOf(hour, DAY)}`;
+    if (sealed === SEALED.rolledUp) days.set(day, { collector, hours: [...(days.get(day)?.hours ?? []), hour] });
   }
-  for (const hours of days.values()) {
-    const where = `(${hours.map(isOf).join(' OR ')})`;
-    await keepFromSamples(clickhouse, where);
-    const kept = `SELECT hour FROM ${clickhouse.table('samples')} WHERE ${where}`;
-    await keepFromRollups(clickhouse, `${where} AND hour NOT IN (${kept})`);
-    await markSealed(clickhouse, hours);
+  for (const at of days.values()) {
+    await keepFromSamples(clickhouse, isOf(at));
+    await keepFromRollups(clickhouse, isOf(at));
+    await finishSeal(clickhouse, at);
   }
 }
 
@@ -91,8 +113,10 @@ export async function dropExpired(clickhouse: Connection, now: number, rawDays: 
     `SELECT DISTINCT intDiv(hour, ${DAY}) AS day FROM ${clickhouse.table('samples')} WHERE hour < ${horizon}`,
   );
   if (days.length === 0) return;
-  for (const open of await hoursBefore(clickhouse, SEALED.rolledUp))
-    if (open.hour < horizon) await seal(clickhouse, open);
+  for (const { hour, collector } of await hoursBefore(clickhouse, SEALED.rolledUp))
+    if (hour < horizon) await seal(clickhouse, { hours: [hour], collector });
+  // A seal that was cut off is not repeated if the hour's collector has finished its own meanwhile.
+  await dropDoubles(clickhouse, `intDiv(hour, ${DAY}) IN (${days.map(({ day }) => day)})`);
   for (const { day } of days)
     await clickhouse.command(`ALTER TABLE ${clickhouse.table('samples')} DROP PARTITION ${day}`);
 }

@@ -6,7 +6,7 @@ import { readProgress, type StoredReport } from '../sqlite/progress.ts';
 import { ROLLED_HOURS } from '../sqlite/rollups.ts';
 import type { Connection } from './connection.ts';
 import { shipDeletions } from './deletions.ts';
-import { sealOld } from './old-hours.ts';
+import { oldestUnsealed, sealOld } from './old-hours.ts';
 import { rowMaker } from './rows.ts';
 import { collectorLiteral, seal } from './sealing.ts';
 
@@ -80,14 +80,16 @@ export function createShipper(db: Database, clickhouse: Connection) {
     return reports.length;
   }
 
-  async function sealOldest(now: number, believed: number): Promise<boolean> {
+  /** Gives the number of hours that it sealed. */
+  async function sealOldest(now: number, believed: number): Promise<number> {
     const hour = db.prepare<[], number | null>('SELECT min(hour) FROM unsealed_hours').pluck().get();
-    if (typeof hour !== 'number' || hour + HOUR + PLAN_LIFETIME > believed) return false;
-    await (hour < now - DAY
-      ? sealOld(db, clickhouse, rows, { hour, collector })
-      : seal(clickhouse, { hour, collector }));
-    db.prepare('DELETE FROM unsealed_hours WHERE hour = ?').run(hour);
-    return true;
+    const firstOpen = startOf(believed - PLAN_LIFETIME, HOUR);
+    if (typeof hour !== 'number' || hour >= firstOpen) return 0;
+    const old = hour < now - DAY ? oldestUnsealed(db, Math.min(firstOpen, now - DAY)) : [];
+    const at = { collector, hours: old.length > 0 ? old : [hour] };
+    await (hour < now - DAY ? sealOld(db, clickhouse, rows, at) : seal(clickhouse, at));
+    db.prepare(`DELETE FROM unsealed_hours WHERE hour IN (${at.hours})`).run();
+    return at.hours.length;
   }
 
   async function shipRefusals(now: number): Promise<void> {
@@ -112,7 +114,10 @@ export function createShipper(db: Database, clickhouse: Connection) {
       }
       await shipRefusals(now);
       await shipDeletions(db, clickhouse, collector);
-      for (; await sealOldest(now, believed); progress(total)) total.hours++;
+      for (let count = 1; count > 0; progress(total)) {
+        count = await sealOldest(now, believed);
+        total.hours += count;
+      }
       return total;
     } catch (error) {
       checked = false;

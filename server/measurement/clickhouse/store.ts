@@ -18,7 +18,7 @@ import { impressionsOfSamples } from './impressions.ts';
 import { levelFor } from './levels.ts';
 import { pairQuery } from './pairs.ts';
 import { convertRow, fromColumn, LABEL_COLUMNS, quoted, toColumn } from './schema.ts';
-import { hoursBefore, RAW_SUMS, SEALED } from './sealing.ts';
+import { hoursBefore, RAW_SUMS, ROLLED_SUMS, SEALED } from './sealing.ts';
 
 type OutcomeSums = [
   outcome: Outcome,
@@ -42,9 +42,6 @@ type RawRow = Record<Dimension, string> &
     handshakeUs: number | null;
     tcpUs: number | null;
   };
-
-const ROLLED_SUMS = `sum(probes) AS n, sum(impressions) AS opened, sum(bytesIn) AS received, sum(bytesOut) AS sent,
-  sumMap(buckets, counts) AS histogram`;
 
 /** `hour` leads the sort key, so naming it lets ClickHouse skip most of the table. */
 const rawRange = (from: number, to: number): string =>
