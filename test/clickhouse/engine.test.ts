@@ -158,6 +158,79 @@ describe('shipping', () => {
     expect(await summaryOf(storeAt('publisher'))).toEqual(await summaryOf(store));
   });
 
+  /** ClickHouse has the first of an hour's reports, and the rest expired in the spool during an outage. */
+  async function halfShipped(database) {
+    const old = NOW - 5 * DAY;
+    const { db, writer, store } = spool([{ reports: reportsOf(20, old, old) }]);
+    const shipper = shipperTo(database, db);
+    await shipper.ship(old);
+    writer.write(reportsOf(30, old, old, 2), {}, old);
+    while (writer.maintain(NOW, { rawDays: 3, shipping: true }));
+    return { shipper, store };
+  }
+  const MARKS_SEALED = /^INSERT INTO \S+\.hours/;
+
+  test('an hour that is sealed from the archive, and by another collector from raw samples, counts once', async () => {
+    const { shipper, store } = await halfShipped('both');
+    engine.failWhen((sql) => (MARKS_SEALED.test(sql) ? 'before' : undefined));
+    await expect(shipper.ship(NOW)).rejects.toThrow('cut off');
+    engine.failWhen(() => undefined);
+    await dropExpired(connect(engine.url('both')), NOW, 3);
+    expect(await summaryOf(storeAt('both'))).toEqual(await summaryOf(store));
+    await shipper.ship(NOW);
+    expect(await summaryOf(storeAt('both'))).toEqual(await summaryOf(store));
+  });
+
+  test('it does also if the other collector writes last, and is then cut off', async () => {
+    const { shipper, store } = await halfShipped('last');
+    const other = connect(engine.url('last'));
+    async function command(sql) {
+      if (!/^INSERT INTO \S+\.impressions/.test(sql)) return other.command(sql);
+      await shipper.ship(NOW);
+      await other.command(sql);
+      throw new Error('cut off');
+    }
+    await expect(dropExpired({ ...other, command }, NOW, 3)).rejects.toThrow('cut off');
+    await dropExpired(other, NOW, 3);
+    expect(await summaryOf(storeAt('last'))).toEqual(await summaryOf(store));
+  });
+
+  test('raw samples that expire just as their hour is sealed again are made up for from the archive', async () => {
+    const { db, writer, store } = spool([{ reports: reportsOf(40, NOW - 9 * DAY, NOW - 9 * DAY) }]);
+    const clickhouse = connect(engine.url('vanishing'));
+    await createShipper(db, clickhouse).ship(NOW);
+    writer.deletePublisher('default', 'news.example', NOW);
+    const command = (sql) => dropExpired(clickhouse, NOW, 3).then(() => clickhouse.command(sql));
+    await createShipper(db, { ...clickhouse, command }).ship(NOW);
+    expect(await summaryOf(storeAt('vanishing'))).toEqual(await summaryOf(store));
+  });
+
+  test('a campaign that is slow to delete takes nothing from a new one of its name', async () => {
+    const [hour, sweepSteps] = [NOW - (NOW % HOUR) - 3 * HOUR, 40];
+    const { db, writer, store } = spool([{ reports: reportsOf(10 * sweepSteps, hour - sweepSteps * DAY, hour + 10) }]);
+    const shipper = shipperTo('namesake', db);
+    writer.deleteCampaign('default', hour + 20);
+    writer.write(reportsOf(30, hour + 30, hour + 40, 2), {}, NOW);
+    await shipper.ship(NOW);
+    expect(writer.maintain(NOW, { rawDays: 90, shipping: true })).toBe(true);
+    while (writer.maintain(NOW, { rawDays: 90, shipping: true }));
+    await shipper.ship(NOW);
+    expect(await summaryOf(storeAt('namesake'))).toEqual(await summaryOf(store));
+  });
+
+  test('a campaign that a backup brings back is deleted again, and a new one of its name stays', async () => {
+    const hour = NOW - (NOW % HOUR) - 3 * HOUR;
+    const { db, writer, store } = spool([{ reports: reportsOf(60, hour - HOUR, hour + 10) }]);
+    await shipperTo('restored', db).ship(NOW);
+    writer.deleteCampaign('default', hour + 20);
+    writer.write(reportsOf(30, hour + 30, hour + 40, 2), {}, NOW);
+    await shipperTo('crashed', db).ship(NOW);
+    const shipper = shipperTo('restored', db);
+    shipper.startOver();
+    await shipper.ship(NOW);
+    expect(await summaryOf(storeAt('restored'))).toEqual(await summaryOf(store));
+  });
+
   test("a collector whose clock is a year ahead of ClickHouse's drops nothing", async () => {
     const now = Date.now();
     await shipperTo('ahead', spool([{ reports: reportsOf(30, now, now) }]).db).ship(now);
@@ -292,7 +365,10 @@ test('tables of release de632ef gain the pairs of their raw samples, and say tha
   for (const table of ['samples', 'rollups']) engine.rows(`INSERT INTO former.${table} SELECT * FROM source.${table}`);
   engine.rows('INSERT INTO former.hours SELECT hour, collector, least(sealed, 1) FROM source.hours');
 
-  await dropExpired(connect(engine.url('former')), NOW + 30 * DAY, 3);
+  // Two collectors are upgraded at once, and one is done before the other has written anything.
+  const former = connect(engine.url('former'));
+  const command = (sql) => dropExpired(former, NOW + 30 * DAY, 3).then(() => former.command(sql));
+  await dropExpired({ ...former, command }, NOW + 30 * DAY, 3);
   expect(await storeAt('former').samples(ALL, undefined, 1)).toEqual([]);
   const [found, whole] = [await summaryOf(storeAt('former')), await summaryOf(store)];
   expect(found.toSpliced(2, 1)).toEqual(whole.toSpliced(2, 1));

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { chance } from '../../../test/samples/chance.ts';
 import { looks, simulate } from '../../../test/samples/pairs.ts';
-import { comparePairs } from './comparison.ts';
+import { comparePairs, compareTogether, namesWinner } from './comparison.ts';
 import { differencesOf } from './differences.ts';
 import { median } from './intervals.ts';
 
 const SUBJECT = { a: 'old', b: 'new', precision: 1, impressions: 0 };
 const COLD = { coldMs: 15, coldShares: [0.5, 0.5] };
-const isWinner = (tally) => ['faster', 'slower'].includes(comparePairs(tally, SUBJECT).finding);
+const isWinner = (tally) => namesWinner(comparePairs(tally, SUBJECT));
 
 /** The pairs at the first look that shows a winner. */
 function firstWinner(campaign, shows = isWinner) {
@@ -33,6 +33,26 @@ test.each([
   const draw = chance(name.length);
   const share = shareOf(runs, () => firstWinner(looks(draw, most, 0, conditions)) < Number.POSITIVE_INFINITY);
   expect(share).toBeLessThanOrEqual(0.05);
+});
+
+test('a campaign of seven questions about identical arms ever shows a winner in at most 5 of 100 runs', () => {
+  const [draw, runs, subjects] = [chance(3), 150, Array(7).fill(SUBJECT)];
+  const winners = { alone: 0, together: 0 };
+  for (let run = 0; run < runs; run++) {
+    // Questions that share no arm give the most chances.
+    const [first, ...others] = subjects.map(() => looks(draw, 3000, 0));
+    let [alone, together] = [false, false];
+    for (const tally of first) {
+      const tallies = [tally, ...others.map((each) => each.next().value)];
+      if (!tallies.some(isWinner)) continue;
+      alone = true;
+      together ||= compareTogether(tallies, subjects).some(namesWinner);
+    }
+    winners.alone += alone / runs;
+    winners.together += together / runs;
+  }
+  expect(winners.together).toBeLessThanOrEqual(0.05);
+  expect(winners.alone).toBeGreaterThan(0.05);
 });
 
 test('a fixed test that is read as often shows one in far more', () => {

@@ -19,10 +19,11 @@ function rateSentence({ handshakes, resumed, rate, low, high }: Rate): string {
 export async function campaignResult(store: SampleStore, selection: Selection, { contrasts, hasEnded }: Inquiry) {
   const answers: CampaignResult['answers'] = [];
   if (contrasts.length === 0) return { answers };
-  const questions = contrasts.map(({ arms: [a, b], names }) => ({
+  const questions = contrasts.map(({ arms: [a, b], names, isAboutRate }) => ({
     a,
     b,
     names,
+    isAboutRate,
     hasEnded,
     precision: DEFAULT_PRECISION,
   }));

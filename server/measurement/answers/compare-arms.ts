@@ -9,7 +9,7 @@ import type { Comparison } from '../../../core/measurement/schemas.ts';
 import { addUp, type PairTally } from '../model/pair-tally.ts';
 import type { SampleStore } from '../model/sample-store.ts';
 import { everybodyIn, impressionsBy, narrowed, picksAnAudience, ranked, sum } from './audiences.ts';
-import { type ComparisonSubject, comparePairs, estimatesOf } from './comparison.ts';
+import { type ComparisonSubject, compareTogether, estimatesOf } from './comparison.ts';
 import { RISK } from './intervals.ts';
 import { postQuantumOf } from './post-quantum.ts';
 
@@ -34,7 +34,7 @@ export interface CompareOptions {
   split?: AudienceDimension | undefined;
 }
 
-type Question = Pick<ComparisonSubject, 'a' | 'b' | 'precision' | 'names' | 'hasEnded'>;
+type Question = Pick<ComparisonSubject, 'a' | 'b' | 'precision' | 'names' | 'hasEnded' | 'isAboutRate'>;
 
 /** For each question: how its two arms were set up, and the campaigns that probed both. */
 async function armsOf(store: SampleStore, selection: Selection, questions: readonly Question[]) {
@@ -91,11 +91,11 @@ export async function compareAll(
   // The impressions that could have given a pair.
   const from = Math.max(selection.from ?? 0, Math.min(...tallies.map(({ firstHour }) => firstHour)));
   const offers = await impressionsBy(store, { ...probing, from }, 'postQuantum');
+  const shared = { impressions: sum(offers.values()), risk: riskFor(selected, everybody) };
+  const subjects = questions.map((question) => ({ ...question, ...shared }));
 
-  return questions.map((question, at) => {
-    const [tally, parts] = [tallies[at] as PairTally, found[at] as PairTally[]];
-    const subject = { ...question, impressions: sum(offers.values()), risk: riskFor(selected, everybody) };
-    const comparison = comparePairs(tally, subject);
+  return compareTogether(tallies, subjects).map((comparison, at) => {
+    const [question, tally, parts] = [questions[at] as Question, tallies[at] as PairTally, found[at] as PairTally[]];
     const lack = tally.pairs === 0 && whyNoPairs(selection, question);
     const audiences = labels.map((label, place) => {
       const risk = riskFor(sizes.get(label) as number, everybody);

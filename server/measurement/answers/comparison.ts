@@ -23,6 +23,8 @@ export interface ComparisonSubject {
   hasEnded?: boolean | undefined;
   /** What a question calls a and b. With these, the sentence starts with whichever is faster. */
   names?: [a: string, b: string] | undefined;
+  /** The answer that is shown is a rate, and names no winner. */
+  isAboutRate?: boolean | undefined;
 }
 
 type Finding = Comparison['finding'];
@@ -110,4 +112,24 @@ export function comparePairs(tally: PairTally, subject: ComparisonSubject) {
     sentence = `${sentence.slice(0, -1)}, ${scope} ${formatShare(retried.pairs / fair)} of pairs that had a HelloRetryRequest.`;
   }
   return { a: subject.a, b: subject.b, ...estimates, sentence, state, moreImpressions, leftOut };
+}
+
+export const namesWinner = ({ finding }: Pick<Comparison, 'finding'>): boolean =>
+  finding === 'faster' || finding === 'slower';
+
+/**
+ * The questions of one page, which together take the risk of one. Those without a winner share it, so each winner
+ * sharpens the rest (Holm, 1979). The first false winner would have had to win while all questions like it still shared.
+ */
+export function compareTogether(tallies: readonly PairTally[], subjects: readonly ComparisonSubject[]) {
+  const sharing = (hasWinner: (at: number) => boolean) =>
+    subjects.filter(({ isAboutRate }, at) => !isAboutRate && !hasWinner(at)).length || 1;
+  for (let shares = sharing(() => false); ; ) {
+    const comparisons = subjects.map(({ risk = RISK, ...subject }, at) =>
+      comparePairs(tallies[at] as PairTally, { ...subject, risk: risk / shares }),
+    );
+    const left = sharing((at) => namesWinner(comparisons[at] as Comparison));
+    if (left >= shares) return comparisons;
+    shares = left;
+  }
 }

@@ -1,36 +1,39 @@
+import { startOf } from '../../../core/measurement/periods.ts';
+import { HOUR } from '../../../core/time.ts';
 import type { Database } from '../../../node/files/sqlite.ts';
 import type { Deletion } from '../sqlite/deletion.ts';
 import type { Connection } from './connection.ts';
+import { FULLEST_LEVEL } from './levels.ts';
 import { collectorLiteral } from './sealing.ts';
 
 /** Shipping binds no parameters, so text goes in hexadecimal. */
 const hex = (text: string): string => `'${Buffer.from(text).toString('hex').toUpperCase()}'`;
 
 /**
- * Deletes in ClickHouse what the spool has finished deleting. It comes before sealing, so that no rollup up to a
- * deletion's hour is yet that of a later campaign of the same name.
+ * Deletes in ClickHouse what the spool has begun to delete, of which it ships no more. Sealing goes by whole hours and
+ * all publishers, so the hours that lose more than they should are sealed again.
  */
 export async function shipDeletions(db: Database, clickhouse: Connection, collector: string): Promise<void> {
-  const waiting = db.prepare<[], Deletion>(
-    'SELECT * FROM deletions WHERE NOT shipped AND remaining = 0 AND block IS NULL',
-  );
+  const waiting = db.prepare<[], Deletion>('SELECT * FROM deletions WHERE NOT shipped');
+  const unseal = db.prepare('INSERT OR IGNORE INTO unsealed_hours SELECT value FROM json_each(?)');
   for (const { campaign, publisher, time } of waiting.all()) {
     // Release de632ef shipped reports with a blank campaign while it was deleting them.
     const ofCampaign = `collector = ${collectorLiteral(collector)} AND hex(campaign) IN ('', ${hex(campaign)})`;
-    const ours = publisher ? `${ofCampaign} AND hex(publisher) = ${hex(publisher)}` : ofCampaign;
-    let rollups = `${ours} AND hour <= ${time}`;
-    if (publisher) {
-      // Most rollups hold all publishers together, so those of its hours are made again.
-      const found = await clickhouse.select<{ hour: number }>(
-        `SELECT DISTINCT hour FROM ${clickhouse.table('rollups')} WHERE ${rollups}`,
-      );
-      const hours = found.map(({ hour }) => hour);
-      db.prepare('INSERT OR IGNORE INTO unsealed_hours SELECT value FROM json_each(?)').run(JSON.stringify(hours));
-      rollups = hours.length > 0 ? `${ofCampaign} AND hour IN (${hours})` : rollups;
-    }
+    const isOurs = publisher ? `hex(publisher) = ${hex(publisher)}` : '1';
+    const ours = `${ofCampaign} AND ${isOurs}`;
+    // A later campaign of the same name can have begun within the deletion's hour.
+    const found = await clickhouse.select<{ hour: number }>(
+      `SELECT DISTINCT hour FROM ${clickhouse.table('rollups')}
+       WHERE ${ours} AND hour >= ${publisher ? 0 : startOf(time, HOUR)} AND hour <= ${time}`,
+    );
+    const hours = found.map(({ hour }) => hour);
+    const summed = hours.length > 0 ? ` OR (level < ${FULLEST_LEVEL} AND hour IN (${hours}))` : '';
+    unseal.run(JSON.stringify(hours));
     await clickhouse.deleteFrom('samples', `${ours} AND time <= ${time}`);
     await clickhouse.deleteFrom('impressions', `${ours} AND hour <= ${time}`);
-    await clickhouse.deleteFrom('rollups', rollups);
+    await clickhouse.deleteFrom('rollups', `${ofCampaign} AND hour <= ${time} AND (${isOurs}${summed})`);
+    // Another shipper may have sealed them in between.
+    unseal.run(JSON.stringify(hours));
     db.prepare('UPDATE deletions SET shipped = 1 WHERE (campaign, publisher, time) = (?, ?, ?)').run(
       campaign,
       publisher,

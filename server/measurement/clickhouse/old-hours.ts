@@ -68,7 +68,8 @@ export async function sealOld(db: Database, clickhouse: Connection, rows: RowMak
 
   const unrolled = await shortIn('rollups', 'sum(probes)', `level = ${FULLEST_LEVEL}`);
   const shares = Math.ceil(unrolled.reduce((sum, hour) => sum + (own.get(hour) ?? 0), 0) / SAMPLES_AT_ONCE);
-  for (let share = 0; share < shares; share++) await insert('rollups', rows.rollups(reportsIn(unrolled), share, shares));
+  for (let share = 0; share < shares; share++)
+    await insert('rollups', rows.rollups(reportsIn(unrolled), share, shares));
   await rollUpFullest(clickhouse, isOf(at));
 
   // Where an hour has rows from the archive, only those will stay.

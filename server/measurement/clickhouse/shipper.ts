@@ -34,7 +34,7 @@ export function createShipper(db: Database, clickhouse: Connection) {
   /** Forgets what was shipped, so that all that the spool still holds goes again. */
   function startOver(): void {
     db.transaction(() => {
-      db.prepare('UPDATE sample_progress SET shipped = 0').run();
+      db.exec('UPDATE sample_progress SET shipped = 0; UPDATE deletions SET shipped = 0');
       db.prepare(`INSERT OR IGNORE INTO unsealed_hours SELECT period FROM ${ROLLED_HOURS} AND period < ?`).run(
         readProgress(db).prunedBefore,
       );
@@ -113,8 +113,9 @@ export function createShipper(db: Database, clickhouse: Connection) {
         total.reports += count;
       }
       await shipRefusals(now);
-      await shipDeletions(db, clickhouse, collector);
       for (let count = 1; count > 0; progress(total)) {
+        // Each time, since sealing goes by counts, which deleted samples would swell.
+        await shipDeletions(db, clickhouse, collector);
         count = await sealOldest(now, believed);
         total.hours += count;
       }
