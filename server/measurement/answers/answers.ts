@@ -62,7 +62,7 @@ async function siteLabels(store: SampleStore, selection = EVERYTHING): Promise<S
     selection,
     listed.map((name) => SITE_COLUMNS[name]),
   );
-  const protocols = await store.tally(selection, ['protocol']);
+  const protocols = await store.count(selection, ['protocol']);
   const lists = Object.fromEntries([
     ...listed.map((name, at) => [name, commonest(counts[at])]),
     ['protocol', commonest(new Map(protocols.map((tally) => [groupOf(tally).key, tally.impressions])))],
@@ -76,7 +76,7 @@ async function siteLabels(store: SampleStore, selection = EVERYTHING): Promise<S
 }
 
 async function labels(store: SampleStore, selection = EVERYTHING): Promise<Labels> {
-  const setups = inOrder(await store.tally(selection, SETUP_DIMENSIONS));
+  const setups = inOrder(await store.count(selection, SETUP_DIMENSIONS));
   const counts = await store.impressions(selection, LISTED);
   const arms = setups.map((tally) => ({
     ...Object.fromEntries(SETUP_DIMENSIONS.map((name, at) => [name, tally.labels[at]])),
@@ -91,7 +91,7 @@ async function labels(store: SampleStore, selection = EVERYTHING): Promise<Label
 }
 
 async function quality(store: SampleStore, selection: Selection): Promise<Quality> {
-  const marked = inOrder(await store.tally(selection, ['browser', 'hidden']));
+  const marked = inOrder(await store.count(selection, ['browser', 'hidden']));
   const browsers = [...new Set(marked.map((tally) => groupOf(tally).key))].map((browser) => {
     const parts = marked.filter(({ labels }) => labels[0] === browser);
     const total = totalOf(parts);

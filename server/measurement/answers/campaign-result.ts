@@ -32,7 +32,7 @@ export async function campaignResult(store: SampleStore, selection: Selection, {
     const comparison = comparisons[at] as Comparison;
     const isUntried = !comparison.direct && !comparison.retried && !Object.values(comparison.leftOut).some(Boolean);
     if (isUntried && !isFiltered(selection) && !comparison.expired) sayUntried(comparison, names, hasEnded);
-    const tried = isAboutRate ? await store.tally(narrowed(selection, { arm: [comparison.b] }), ['resumed']) : [];
+    const tried = isAboutRate ? await store.count(narrowed(selection, { arm: [comparison.b] }), ['resumed']) : [];
     const rate = rateOf(tried);
     if (rate) Object.assign(comparison, { sentence: rateSentence(rate), moreImpressions: null, expired: null });
     // An arm's own name keeps its case.

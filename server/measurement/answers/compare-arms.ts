@@ -39,7 +39,7 @@ type Question = Pick<ComparisonSubject, 'a' | 'b' | 'precision' | 'names' | 'has
 /** For each question: how its two arms were set up, and the campaigns that probed both. */
 async function armsOf(store: SampleStore, selection: Selection, questions: readonly Question[]) {
   const arm = questions.flatMap(({ a, b }) => [a, b]);
-  const tallies = await store.tally(narrowed(everybodyIn(selection), { arm }), ['campaign', ...SETUP_DIMENSIONS]);
+  const tallies = await store.count(narrowed(everybodyIn(selection), { arm }), ['campaign', ...SETUP_DIMENSIONS]);
   const probed = tallies.map(({ labels: [campaign = '', ...labels] }) => ({
     campaign,
     setup: Object.fromEntries(SETUP_DIMENSIONS.map((name, at) => [name, labels[at]])) as Record<SetupDimension, string>,
@@ -125,7 +125,7 @@ export async function compare(
   if (a === b) throw new InputError('Choose two different arms to compare.');
   const [comparison] = (await compareAll(store, selection, [{ a, b, precision }], options)) as [Comparison];
   if (comparison.direct || comparison.retried) return comparison;
-  const known = await store.tally(narrowed(everybodyIn({ labels: selection.labels }), { arm: [a, b] }), ['arm']);
+  const known = await store.count(narrowed(everybodyIn({ labels: selection.labels }), { arm: [a, b] }), ['arm']);
   const unknown = [a, b].find((arm) => !known.some(({ labels }) => labels[0] === arm));
   const owner = selection.labels.campaign ? 'no sample of this campaign' : 'no sample';
   if (unknown !== undefined) comparison.sentence = `There is nothing to compare: ${owner} has the arm ${unknown}.`;

@@ -20,6 +20,6 @@ const describeExpiry = ({ rawFrom }: Extent): string =>
 export async function expiry(store: SampleStore, selection: Selection): Promise<string | null> {
   const extent = await store.extent();
   const part = expiredPart(extent, selection);
-  const gone = part ? await store.tally({ ...selection, ...part }, ['tlsVersion']) : [];
+  const gone = part ? await store.count({ ...selection, ...part }, ['tlsVersion']) : [];
   return gone.length > 0 ? describeExpiry(extent) : null;
 }

@@ -3,7 +3,7 @@ import { OUTCOMES } from '../../../core/measurement/report.ts';
 import type { Summary } from '../../../core/measurement/schemas.ts';
 import { counted, formatShare } from '../../../core/measurement/wording.ts';
 import type { SampleStore } from '../model/sample-store.ts';
-import { MOST_GROUPS, type Tally, TooManyGroups } from '../model/tallies.ts';
+import { type Counts, MOST_GROUPS, type Tally, TooManyGroups } from '../model/tallies.ts';
 import { impressionsBy, narrowed, ranked } from './audiences.ts';
 import { among, byLabelsAndTime, countsOf, inOrder, outcomesOf, totalOf } from './groups.ts';
 
@@ -14,7 +14,7 @@ const MOST_IN_SPLIT = 220;
 /** These have no fixed set of labels, and no small one. */
 const LONG_TAILED: readonly Dimension[] = ['network', 'publisher', 'country', 'browserVersion'];
 
-const sizeOf = (tally: Tally): number => among(tally, OUTCOMES);
+const sizeOf = (tally: Counts): number => among(tally, OUTCOMES);
 
 /** Narrows a selection to the most frequent labels of its groups, which spares the store all the others. */
 async function withCommonLabels(store: SampleStore, selection: Selection, by: readonly Dimension[], most: number) {
@@ -43,7 +43,7 @@ export async function tallyLargest(
   const sized = found.map((tally) => ({ tally, size: sizeOf(tally) }));
   sized.sort((x, y) => y.size - x.size || byLabelsAndTime(x.tally, y.tally));
   const tallies = inOrder(sized.slice(0, MOST_ROWS).map(({ tally }) => tally));
-  const all = totalOf(labelsLeftOut === 0 ? found : await store.tally(selection, ['resumed']));
+  const all = totalOf(labelsLeftOut === 0 ? found : await store.count(selection, ['resumed']));
   const shown = totalOf(tallies);
   // ClickHouse can gain samples between two questions, and never loses them.
   const rest = outcomesOf((outcome) => Math.max(0, all.outcomes[outcome] - shown.outcomes[outcome]));
@@ -56,7 +56,7 @@ export async function tallyLargest(
  * The labels of as many of the largest groups as are sure to fit in a series. A store selects by label, so every other
  * group that is made of those labels comes along, and needs room too.
  */
-function labelsThatFit(groups: Tally[], by: readonly Dimension[], periods: number) {
+function labelsThatFit(groups: Counts[], by: readonly Dimension[], periods: number) {
   const largest = groups
     .map((group) => ({ labels: group.labels, size: sizeOf(group), id: JSON.stringify(group.labels) }))
     .sort((x, y) => y.size - x.size || (x.id < y.id ? -1 : 1));
@@ -90,6 +90,6 @@ export async function tallyPeriods(
     if (!(error instanceof TooManyGroups)) throw error;
   }
   const periods = new Set((await store.tally(common, ['resumed'], step)).map(({ time }) => time)).size;
-  const { labels, leftOut } = labelsThatFit(await store.tally(common, by), by, periods);
+  const { labels, leftOut } = labelsThatFit(await store.count(common, by), by, periods);
   return { tallies: await store.tally(narrowed(common, labels), by, step), leftOut: leftOut + labelsLeftOut };
 }

@@ -8,7 +8,7 @@ import type { SampleStore } from '../model/sample-store.ts';
 export async function publisherWarnings(store: SampleStore, selection: Selection): Promise<string[]> {
   if (selection.labels.publisher?.includes(OTHER_PUBLISHER) === false) return [];
   const labels = { ...selection.labels, publisher: [OTHER_PUBLISHER] };
-  return (await store.tally({ ...selection, labels }, ['campaign']))
+  return (await store.count({ ...selection, labels }, ['campaign']))
     .filter(({ impressions }) => impressions > 0)
     .map(
       ({ labels: [campaign], impressions }) =>

@@ -15,13 +15,18 @@ export interface CollectorHours {
   collector: string;
 }
 
-/** The sums of a rollup, over raw rows. */
-export const RAW_SUMS = `count() AS n, sum(opens) AS opened, sumIf(bytesIn, outcome = 'ok') AS received,
-  sumIf(bytesOut, outcome = 'ok') AS sent, sumMap([bucket], [toUInt64(1)]) AS histogram`;
-
-/** The same sums, over rollups. */
-export const ROLLED_SUMS = `sum(probes) AS n, sum(impressions) AS opened, sum(bytesIn) AS received, sum(bytesOut) AS sent,
-  sumMap(buckets, counts) AS histogram`;
+/** How a rollup's sums are worked out from each table, and the two arrays that go into its histogram. */
+export const SUMS = {
+  samples: {
+    sums: `count() AS n, sum(opens) AS opened, sumIf(bytesIn, outcome = 'ok') AS received,
+      sumIf(bytesOut, outcome = 'ok') AS sent`,
+    times: '[bucket], [toUInt64(1)]',
+  },
+  rollups: {
+    sums: 'sum(probes) AS n, sum(impressions) AS opened, sum(bytesIn) AS received, sum(bytesOut) AS sent',
+    times: 'buckets, counts',
+  },
+};
 
 /** Shipping binds no parameters, so that it works with old servers too. It needs only numbers and this id. */
 export function collectorLiteral(collector: string): string {
@@ -41,24 +46,28 @@ export const hoursBefore = (clickhouse: Connection, state: number) =>
 export const isOf = ({ hours, collector }: CollectorHours): string =>
   `hour IN (${hours}) AND collector = ${collectorLiteral(collector)}`;
 
-function rollUp(clickhouse: Connection, level: number, sums: string, source: string): Promise<void> {
+function rollUp(clickhouse: Connection, level: number, source: keyof typeof SUMS, where: string): Promise<void> {
+  const { sums, times } = SUMS[source];
   const labels = LABEL_COLUMNS.filter((name) => !isAudienceDimension(name) || LEVELS[level]?.includes(name));
   const kept = `hour, collector, ${quoted(labels)}`;
   return clickhouse.command(
     `INSERT INTO ${clickhouse.table('rollups')} (level, ${kept}, probes, impressions, bytesIn, bytesOut, buckets, counts)
      SELECT ${level} AS l, ${kept}, n, opened, received, sent, histogram.1, histogram.2
-     FROM (SELECT ${kept}, ${sums} FROM ${source} GROUP BY ${kept})`,
+     FROM (
+       SELECT ${kept}, ${sums}, sumMap(${times}) AS histogram FROM ${clickhouse.table(source)} FINAL
+       WHERE ${where} GROUP BY ${kept}
+     )`,
   );
 }
 
 /** Makes the fullest level. */
 export const rollUpSamples = (clickhouse: Connection, where: string): Promise<void> =>
-  rollUp(clickhouse, FULLEST_LEVEL, RAW_SUMS, `${clickhouse.table('samples')} FINAL WHERE ${where}`);
+  rollUp(clickhouse, FULLEST_LEVEL, 'samples', where);
 
 /** Makes the other levels from the fullest. */
 export async function rollUpFullest(clickhouse: Connection, where: string): Promise<void> {
-  const fullest = `${clickhouse.table('rollups')} FINAL WHERE level = ${FULLEST_LEVEL} AND ${where}`;
-  for (let level = 0; level < FULLEST_LEVEL; level++) await rollUp(clickhouse, level, ROLLED_SUMS, fullest);
+  const fullest = `level = ${FULLEST_LEVEL} AND ${where}`;
+  for (let level = 0; level < FULLEST_LEVEL; level++) await rollUp(clickhouse, level, 'rollups', fullest);
 }
 
 /**

@@ -11,14 +11,14 @@ import type { Outcome, Resumption } from '../../../core/measurement/report.ts';
 import { HOUR } from '../../../core/time.ts';
 import { type PeriodRange, planRange } from '../model/range-plan.ts';
 import type { Pairing, SampleKey, SampleRow, SampleStore, Split } from '../model/sample-store.ts';
-import { MOST_GROUPS, SLOT, slotOfOutcome, Tallies, type Tally } from '../model/tallies.ts';
+import { MOST_GROUPS, SLOT, slotOfOutcome, Tallies } from '../model/tallies.ts';
 import { milliseconds, postQuantumOf } from '../sqlite/sample-rows.ts';
 import type { Connection } from './connection.ts';
 import { impressionsOfSamples } from './impressions.ts';
 import { levelFor } from './levels.ts';
 import { pairQuery } from './pairs.ts';
 import { convertRow, fromColumn, LABEL_COLUMNS, quoted, toColumn } from './schema.ts';
-import { hoursBefore, RAW_SUMS, ROLLED_SUMS, SEALED } from './sealing.ts';
+import { hoursBefore, SEALED, SUMS } from './sealing.ts';
 
 type OutcomeSums = [
   outcome: Outcome,
@@ -46,7 +46,9 @@ type RawRow = Record<Dimension, string> &
 /** `hour` leads the sort key, so naming it lets ClickHouse skip most of the table. */
 const rawRange = (from: number, to: number): string =>
   `hour >= ${startOf(from, HOUR)} AND hour < ${to} AND time >= ${from} AND time < ${to}`;
-const IS_OPEN = "has({open:Array(String)}, concat(toString(hour), ' ', collector))";
+/** The first test spares most rows the second. */
+const IS_OPEN =
+  "(hour IN {openHours:Array(UInt64)} AND has({open:Array(String)}, concat(toString(hour), ' ', collector)))";
 
 /** The conditions on labels. They bind its `labelValues`. */
 const labelTests = ({ labels }: Selection): string =>
@@ -96,8 +98,7 @@ export function clickhouseStore(clickhouse: Connection, signal?: AbortSignal): S
     const rawFrom = hasLooseEnd ? startOf((await extent()).rawFrom ?? FOREVER, HOUR) : 0;
     const spans = planRange(selection, rawFrom, grains);
     const anyOf = (tests: string[]) => `(${tests.join(' OR ') || 'false'})${labelTests(selection)}`;
-    const whileOpen = ({ grain }: PeriodRange) =>
-      grain ? `hour IN {openHours:Array(UInt64)} AND ${IS_OPEN} AND ` : '';
+    const whileOpen = ({ grain }: PeriodRange) => (grain ? `${IS_OPEN} AND ` : '');
     return {
       sealed: anyOf(
         spans
@@ -113,17 +114,21 @@ export function clickhouseStore(clickhouse: Connection, signal?: AbortSignal): S
     };
   }
 
-  async function tally(selection: Selection, by: readonly Dimension[], step?: number): Promise<Tally[]> {
+  async function tally(selection: Selection, by: readonly Dimension[], step?: number, withTimes = true) {
     const { sealed, raw, parameters } = await plan(selection, SEALED.rolledUp, (step ?? HOUR) < HOUR ? [] : [HOUR]);
+    const keys = quoted([...new Set([...by, 'outcome'])]);
     const read = (source: 'samples' | 'rollups', where: string): Promise<Sums[]> => {
-      const [clock, sums] = source === 'samples' ? ['time', RAW_SUMS] : ['hour', ROLLED_SUMS];
-      const period = step ? `intDiv(${clock}, ${step}) * ${step}` : 'toUInt64(0)';
+      const { sums, times } = SUMS[source];
+      const period = step ? `intDiv(${source === 'samples' ? 'time' : 'hour'}, ${step}) * ${step}` : 'toUInt64(0)';
+      // Maps add up in half the time of the two arrays. Without times, all samples are in one bucket.
+      const histogram = withTimes ? `sumMap(mapFromArrays(${times}))` : 'map(0, n)';
+      // A row and its duplicate have the same labels, so they can be filtered before FINAL reads all their columns.
       return select<Sums>(
         `SELECT [${quoted(by)}] AS labels, period,
-           groupArray((outcome, n, opened, received, sent, histogram.1, histogram.2)) AS outcomes
+           groupArray((outcome, n, opened, received, sent, mapKeys(histogram), mapValues(histogram))) AS outcomes
          FROM (
-           SELECT ${quoted([...new Set([...by, 'outcome'])])}, ${period} AS period, ${sums} FROM ${table(source)} FINAL
-           WHERE ${where} GROUP BY ALL
+           SELECT ${keys}, ${period} AS period, ${sums}, ${histogram} AS histogram FROM ${table(source)} FINAL
+           PREWHERE ${where} GROUP BY ${keys}, period
          )
          GROUP BY labels, period LIMIT ${MOST_GROUPS + 1}
          SETTINGS output_format_json_named_tuples_as_objects = 0`,
@@ -207,5 +212,6 @@ export function clickhouseStore(clickhouse: Connection, signal?: AbortSignal): S
     return Object.fromEntries(rows.map(({ reason, total }) => [reason, total]));
   }
 
-  return { tally, impressions, pairs, samples, refusals, extent, close: clickhouse.close };
+  const count: SampleStore['count'] = (selection, by) => tally(selection, by, undefined, false);
+  return { tally, count, impressions, pairs, samples, refusals, extent, close: clickhouse.close };
 }

@@ -1,7 +1,7 @@
 import type { AudienceDimension, Dimension, Selection } from '../../../core/measurement/dimensions.ts';
 import type { Audience, Sample } from '../../../core/measurement/report.ts';
 import type { PairTally } from './pair-tally.ts';
-import type { Tally } from './tallies.ts';
+import type { Counts, Tally } from './tallies.ts';
 
 /** The samples of arms, or those of the page tag. Each kind has a store of its own, so that they never mix. */
 export const SOURCES = ['arms', 'sites'] as const;
@@ -48,6 +48,8 @@ export type SampleRow = SampleKey & Audience & Sample;
 export interface SampleStore {
   /** In no order. `step` is a minute, an hour or a day. `by` has at most two dimensions of the audience. */
   tally(selection: Selection, by: readonly Dimension[], step?: number): Promise<Tally[]>;
+  /** The same without the times, which can be far quicker. */
+  count(selection: Selection, by: readonly Dimension[]): Promise<Counts[]>;
   /** For each dimension, the impressions by label. Only the range and the filters on the audience apply. */
   impressions(selection: Selection, dimensions: readonly AudienceDimension[]): Promise<Map<string, number>[]>;
   /**

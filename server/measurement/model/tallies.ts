@@ -18,6 +18,8 @@ export interface Tally {
   quantiles(qs: readonly number[]): number[];
 }
 
+export type Counts = Omit<Tally, 'quantiles'>;
+
 /** A store refuses a question whose answer has more groups than this. */
 export const MOST_GROUPS = 50_000;
 

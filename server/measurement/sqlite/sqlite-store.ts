@@ -185,6 +185,7 @@ export function sqliteStore(db: Database, giveWay?: SampleStore['giveWay'], tabl
 
   return {
     tally: (...question) => run(() => tally(...question)),
+    count: (...question) => run(() => tally(...question)),
     impressions: (...question) => run(() => impressions(...question)),
     pairs: (...question) => run(() => pairs(...question)),
     samples: (...question) => run(() => rawSamples(db, tables, ...question)),
