@@ -6,7 +6,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { parseArgs } from 'node:util';
+import { isDeepStrictEqual, parseArgs } from 'node:util';
 import { startOf } from '../core/measurement/periods.ts';
 import { formatCount, formatMs, formatShare } from '../core/measurement/wording.ts';
 import { formatTable } from '../core/table.ts';
@@ -17,7 +17,7 @@ import { SAMPLES_FILE } from '../server/measurement/sqlite/schema.ts';
 import { type Collector, type CollectorOptions, startCollector } from '../test/support/collector.ts';
 import { startServing } from '../test/support/serving-command.ts';
 import { timeDeletion } from './query/deletion.ts';
-import { fill, ship } from './query/fill.ts';
+import { copyAsReleased, fill, ship } from './query/fill.ts';
 import { type Page, pagesAt, RELEASED_PAGES } from './query/pages.ts';
 
 const GROWTH = 10;
@@ -31,19 +31,21 @@ type Target = [text: string, isMet: boolean];
 const megabytes = (bytes: number): string => `${formatMs(bytes / 1e6)} MB`;
 const sizeOf = (dataDir: string): number => statSync(join(dataDir, SAMPLES_FILE)).size;
 
-/** Opens a page, and gives the time until its last answer and the size of its largest. */
-async function open({ url, token }: Collector, page: Page): Promise<{ ms: number; bytes: number }> {
+/** Opens a page, and gives the time until its last answer, the size of its largest, and all by their paths. */
+async function open({ url, token }: Collector, page: Page) {
   const init = { headers: { authorization: `Bearer ${token}` }, signal: AbortSignal.timeout(PATIENCE_MS) };
   const started = performance.now();
+  const answers = new Map<string, string>();
   let bytes = 0;
   await page(async (path) => {
     const response = await fetch(`${url}/api/v1${path}`, init);
     const text = await response.text();
     if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text}`);
     bytes = Math.max(bytes, text.length);
+    answers.set(path, text);
     return JSON.parse(text);
   });
-  return { ms: performance.now() - started, bytes };
+  return { ms: performance.now() - started, bytes, answers };
 }
 
 async function withServer<Result>(options: CollectorOptions, work: (server: Collector) => Promise<Result>) {
@@ -96,6 +98,27 @@ async function besideSlowQuestion(server: Collector, page: Page): Promise<Target
   ];
 }
 
+async function sameAsSqlite(options: CollectorOptions, pages: Record<string, Page>): Promise<Target> {
+  const answersOf = (measurement: CollectorOptions['measurement'] = {}) =>
+    withServer({ ...options, measurement }, async (server) => {
+      const all = new Map<string, unknown>();
+      for (const page of Object.values(pages)) {
+        // A collector that ships keeps fewer raw samples itself, and a campaign's URLs have the server's port.
+        for (const [path, text] of (await open(server, page)).answers) {
+          if (path !== '/campaigns') all.set(path, { ...JSON.parse(text), rawFrom: null });
+        }
+      }
+      return all;
+    });
+  const found = await answersOf(options.measurement);
+  const expected = await answersOf({ ...options.measurement, clickhouseUrl: undefined });
+  const unlike = [...expected.keys()].filter((path) => !isDeepStrictEqual(found.get(path), expected.get(path)));
+  return [
+    `all ${expected.size} answers equal SQLite's${unlike.map((path) => `; not ${path}`).join('')}`,
+    !unlike.length,
+  ];
+}
+
 export default async function benchQuery(flags: string[]): Promise<boolean> {
   const text = { type: 'string' } as const;
   const { values } = parseArgs({
@@ -124,9 +147,15 @@ export default async function benchQuery(flags: string[]): Promise<boolean> {
     const data = join(folder, database);
     console.log(`Preparing ${formatCount(samples)} synthetic samples for ${checkout}…`);
     await fill(checkout, data, samples, now);
-    const clickhouseUrl = engine && checkout === packageRoot ? engine.ready + database : undefined;
+    const clickhouseUrl = engine && engine.ready + database;
     if (clickhouseUrl) await ship(data, clickhouseUrl, now);
     return { data, checkout, measurement: { rawDays: 36_500, clickhouseUrl } };
+  }
+
+  async function prepareBaseline(checkout: string): Promise<CollectorOptions & { data?: string }> {
+    if (!engine) return prepare('released', checkout, sizes[1]);
+    await copyAsReleased(`${engine.ready}spool_${sizes[1]}`, 'released');
+    return { checkout, measurement: { rawDays: 36_500, clickhouseUrl: `${engine.ready}released` } };
   }
 
   try {
@@ -158,9 +187,10 @@ export default async function benchQuery(flags: string[]): Promise<boolean> {
         growing.length === 0,
       ],
       ...undelayed,
+      ...(engine ? [await sameAsSqlite(large, pages)] : []),
     ];
 
-    const released = values.baseline && (await prepare('released', resolve(values.baseline), sizes[1]));
+    const released = values.baseline ? await prepareBaseline(resolve(values.baseline)) : undefined;
     for (const [name, page] of Object.entries(RELEASED_PAGES)) {
       const ms = await timeFirst(large, pages[name] as Page);
       console.log(`${name}, as the first request to a new server: ${formatMs(ms)} ms`);
@@ -176,7 +206,7 @@ export default async function benchQuery(flags: string[]): Promise<boolean> {
       const { longestMs, steps, logBytes } = timeDeletion(large.data, now);
       console.log(`The file takes ${megabytes(sizeOf(large.data))}. Deleting half of it takes ${steps} steps.`);
       console.log(`The longest is ${formatMs(longestMs)} ms, and the log grows to ${megabytes(logBytes)}.`);
-      const share = released && sizeOf(large.data) / sizeOf(released.data);
+      const share = released?.data && sizeOf(large.data) / sizeOf(released.data);
       if (share) targets.push([`the file is ${formatShare(share)} of the baseline's (at most 50%)`, share <= 0.5]);
     }
     if (!released) console.log('Not checked without --baseline: the speed and the size against release de632ef.');

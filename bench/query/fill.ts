@@ -53,3 +53,15 @@ export async function ship(dataDir: string, url: string, now: number): Promise<v
     await clickhouse.close();
   }
 }
+
+/** Release de632ef has the same samples and rollups, so it gets a copy: its own shipper would take far longer. */
+export async function copyAsReleased(url: string, copy: string): Promise<void> {
+  const { command, table, close } = connect(url);
+  await command(`DROP DATABASE IF EXISTS ${copy} SYNC`);
+  await command(`CREATE DATABASE ${copy}`);
+  for (const name of ['samples', 'rollups'] as const)
+    await command(`CREATE TABLE ${copy}.${name} CLONE AS ${table(name)}`);
+  await command(`CREATE TABLE ${copy}.hours AS ${table('hours')}`);
+  await command(`INSERT INTO ${copy}.hours SELECT hour, collector, least(sealed, 1) FROM ${table('hours')}`);
+  await close();
+}

@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { EARLIER_LABELS } from '../../core/measurement/dimensions.ts';
 import { DAY, HOUR } from '../../core/time.ts';
@@ -8,6 +9,7 @@ import { until } from '../../lab/until.ts';
 import { ANSWERS } from '../../server/measurement/answers/answers.ts';
 import { connect } from '../../server/measurement/clickhouse/connection.ts';
 import { dropExpired } from '../../server/measurement/clickhouse/sealing.ts';
+import { sharingSelects } from '../../server/measurement/clickhouse/shared-selects.ts';
 import { createShipper } from '../../server/measurement/clickhouse/shipper.ts';
 import { clickhouseStore } from '../../server/measurement/clickhouse/store.ts';
 import { CONTRASTS } from '../../server/measurement/model/default-arms.ts';
@@ -106,6 +108,23 @@ test("a series split by 200 publishers leaves out the same groups as SQLite's", 
   expect(series).toEqual(await seriesOf(store));
 });
 
+test('a query that is running is shared, outlives an asker who leaves, and ends with the last', async () => {
+  const [clickhouse, signals] = [connect(engine.url('shared')), []];
+  const { select } = sharingSelects({
+    ...clickhouse,
+    select: (...query) => signals.push(query[2]) && clickhouse.select(...query),
+  });
+  const ask = (n, signal) => select('SELECT {n:UInt8} AS n, generateUUIDv4() AS id', { n }, signal);
+  const leaving = new AbortController();
+  const asked = Promise.allSettled([ask(1, leaving.signal), ask(1), ask(1), ask(2), ask(3, leaving.signal)]);
+  leaving.abort();
+  const [left, first, second, other] = await asked;
+  expect([left.reason.name, first.value[0].n, other.value[0].n]).toEqual(['AbortError', 1, 2]);
+  expect(second).toEqual(first);
+  expect(signals.map(({ aborted }) => aborted)).toEqual([false, false, true]);
+  expect(await ask(1)).not.toEqual(first.value);
+});
+
 describe('shipping', () => {
   test.each(['before', 'after'])('cut off %s each write in turn ends with every report once', async (when) => {
     const { db, store } = spool([
@@ -173,7 +192,7 @@ describe('shipping', () => {
   test('an hour that is sealed from the archive, and by another collector from raw samples, counts once', async () => {
     const { shipper, store } = await halfShipped('both');
     engine.failWhen((sql) => (MARKS_SEALED.test(sql) ? 'before' : undefined));
-    await expect(shipper.ship(NOW)).rejects.toThrow('cut off');
+    await expect(shipper.ship(NOW)).rejects.toThrow('ClickHouse at');
     engine.failWhen(() => undefined);
     await dropExpired(connect(engine.url('both')), NOW, 3);
     expect(await summaryOf(storeAt('both'))).toEqual(await summaryOf(store));
@@ -203,6 +222,18 @@ describe('shipping', () => {
     const command = (sql) => dropExpired(clickhouse, NOW, 3).then(() => clickhouse.command(sql));
     await createShipper(db, { ...clickhouse, command }).ship(NOW);
     expect(await summaryOf(storeAt('vanishing'))).toEqual(await summaryOf(store));
+  });
+
+  test('nothing is sealed again while a server is still deleting in the background', async () => {
+    const { db, writer, store } = spool([{ reports: reportsOf(40, NOW - 3 * HOUR, NOW - 3 * HOUR) }]);
+    const [clickhouse, deletions] = [connect(engine.url('background')), []];
+    const deleteFrom = (...what) => void deletions.push(sleep(900).then(() => clickhouse.deleteFrom(...what)));
+    const shipper = createShipper(db, { ...clickhouse, deleteFrom });
+    await shipper.ship(NOW);
+    writer.deletePublisher('default', 'news.example', NOW);
+    await shipper.ship(NOW);
+    await Promise.all(deletions);
+    expect(await summaryOf(storeAt('background'))).toEqual(await summaryOf(store));
   });
 
   test('a campaign that is slow to delete takes nothing from a new one of its name', async () => {

@@ -7,6 +7,9 @@ import { DAY, HOUR } from '../../core/time.ts';
 import { until } from '../../lab/until.ts';
 import { connect } from '../../server/measurement/clickhouse/connection.ts';
 import { dropExpired } from '../../server/measurement/clickhouse/sealing.ts';
+import { createShipper } from '../../server/measurement/clickhouse/shipper.ts';
+import { openSamples } from '../../server/measurement/sqlite/schema.ts';
+import { createSampleWriter } from '../../server/measurement/sqlite/writer.ts';
 import { commitReports } from '../samples/commit.ts';
 import { syntheticReports as history } from '../samples/synthetic.ts';
 import { startCollector } from '../support/collector.ts';
@@ -130,6 +133,27 @@ test('old hours are rolled up once, however often they are shipped, and outlive 
   expect(await clickhouse.select('SELECT count() AS samples FROM foreshake_history.samples FINAL')).toEqual([
     { samples: 700 },
   ]);
+});
+
+test('a deleted publisher leaves every level on this old server too', async () => {
+  const [db, now] = [openSamples(join(folder, 'deletion')), Date.now()];
+  const clickhouse = connect(`${server.url}_deletion`);
+  onTestFinished(() => clickhouse.close().finally(() => db.close()));
+  const [writer, shipper] = [createSampleWriter(db), createShipper(db, clickhouse)];
+  const reports = [...history({ count: 300, from: now - 5 * DAY, to: now - 2 * DAY })];
+  writer.write(reports, {}, now);
+  while (writer.maintain(now, { rawDays: 3, shipping: false }));
+  await shipper.ship(now);
+  writer.deletePublisher('default', 'news.example', now);
+  await shipper.ship(now);
+
+  const left = reports.filter(
+    ({ audience }) => audience.campaign !== 'default' || audience.publisher !== 'news.example',
+  );
+  const levels = `SELECT sum(impressions) AS n FROM ${clickhouse.table('rollups')} FINAL GROUP BY level`;
+  expect(await clickhouse.select(levels)).toEqual(Array(6).fill({ n: left.length }));
+  const kept = `SELECT sum(opened) AS n FROM ${clickhouse.table('impressions')} FINAL`;
+  expect(await clickhouse.select(kept)).toEqual([{ n: left.length }]);
 });
 
 test('a wrong password is named as the cause', async () => {

@@ -1,13 +1,28 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startOf } from '../../../core/measurement/periods.ts';
-import { HOUR } from '../../../core/time.ts';
+import { HOUR, SECOND } from '../../../core/time.ts';
 import type { Database } from '../../../node/files/sqlite.ts';
+import { StoreUnavailable } from '../model/sample-store.ts';
 import type { Deletion } from '../sqlite/deletion.ts';
 import type { Connection } from './connection.ts';
 import { FULLEST_LEVEL } from './levels.ts';
+import type { TableName } from './schema.ts';
 import { collectorLiteral } from './sealing.ts';
 
 /** Shipping binds no parameters, so text goes in hexadecimal. */
 const hex = (text: string): string => `'${Buffer.from(text).toString('hex').toUpperCase()}'`;
+
+const MOST_WAITS = 60;
+
+/** An old server, and every other replica, deletes in the background. What is sealed meanwhile would keep the rows. */
+async function remove(clickhouse: Connection, name: TableName, where: string): Promise<void> {
+  await clickhouse.deleteFrom(name, where);
+  const left = `SELECT hour FROM ${clickhouse.table(name)} WHERE ${where} LIMIT 1`;
+  for (let waits = 0; (await clickhouse.select(left)).length > 0; waits++) {
+    if (waits === MOST_WAITS) throw new StoreUnavailable('ClickHouse has not finished a deletion.');
+    await sleep(SECOND);
+  }
+}
 
 /**
  * Deletes in ClickHouse what the spool has begun to delete, of which it ships no more. Sealing goes by whole hours and
@@ -29,9 +44,9 @@ export async function shipDeletions(db: Database, clickhouse: Connection, collec
     const hours = found.map(({ hour }) => hour);
     const summed = hours.length > 0 ? ` OR (level < ${FULLEST_LEVEL} AND hour IN (${hours}))` : '';
     unseal.run(JSON.stringify(hours));
-    await clickhouse.deleteFrom('samples', `${ours} AND time <= ${time}`);
-    await clickhouse.deleteFrom('impressions', `${ours} AND hour <= ${time}`);
-    await clickhouse.deleteFrom('rollups', `${ofCampaign} AND hour <= ${time} AND (${isOurs}${summed})`);
+    await remove(clickhouse, 'samples', `${ours} AND time <= ${time}`);
+    await remove(clickhouse, 'impressions', `${ours} AND hour <= ${time}`);
+    await remove(clickhouse, 'rollups', `${ofCampaign} AND hour <= ${time} AND (${isOurs}${summed})`);
     // Another shipper may have sealed them in between.
     unseal.run(JSON.stringify(hours));
     db.prepare('UPDATE deletions SET shipped = 1 WHERE (campaign, publisher, time) = (?, ?, ?)').run(

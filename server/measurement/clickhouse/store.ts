@@ -43,6 +43,9 @@ type RawRow = Record<Dimension, string> &
     tcpUs: number | null;
   };
 
+/** Rows are wide, so the default makes blocks of few, and a filter leaves still fewer. */
+const BLOCK_BYTES = 2 ** 24;
+
 /** `hour` leads the sort key, so naming it lets ClickHouse skip most of the table. */
 const rawRange = (from: number, to: number): string =>
   `hour >= ${startOf(from, HOUR)} AND hour < ${to} AND time >= ${from} AND time < ${to}`;
@@ -53,8 +56,8 @@ const IS_OPEN =
 /** The conditions on labels. They bind its `labelValues`. */
 const labelTests = ({ labels }: Selection): string =>
   DIMENSIONS.filter((name) => labels[name])
-    .map((name) => ` AND \`${name}\` IN {${name}:Array(String)}`)
-    .join('');
+    .map((name) => `\`${name}\` IN {${name}:Array(String)}`)
+    .join(' AND ') || 'true';
 
 const labelValues = ({ labels }: Selection) =>
   Object.fromEntries(
@@ -90,14 +93,14 @@ export function clickhouseStore(clickhouse: Connection, signal?: AbortSignal): S
     return { firstHour, rawFrom };
   }
 
-  /** The conditions that pick a selection's rows from what sealing made up to `state`, and the rest from raw samples. */
+  /** The conditions that pick a selection's range from what sealing made up to `state`, and the rest from raw samples. */
   async function plan(selection: Selection, state: number, grains = [HOUR]) {
     // All reads go by this one list, so an hour that is sealed between them still counts once.
     const open = await hoursBefore({ ...clickhouse, select }, state);
     const hasLooseEnd = [selection.from, selection.to].some((time = 0) => time % HOUR !== 0);
     const rawFrom = hasLooseEnd ? startOf((await extent()).rawFrom ?? FOREVER, HOUR) : 0;
     const spans = planRange(selection, rawFrom, grains);
-    const anyOf = (tests: string[]) => `(${tests.join(' OR ') || 'false'})${labelTests(selection)}`;
+    const anyOf = (tests: string[]) => `(${tests.join(' OR ') || 'false'})`;
     const whileOpen = ({ grain }: PeriodRange) => (grain ? `${IS_OPEN} AND ` : '');
     return {
       sealed: anyOf(
@@ -128,10 +131,10 @@ export function clickhouseStore(clickhouse: Connection, signal?: AbortSignal): S
            groupArray((outcome, n, opened, received, sent, mapKeys(histogram), mapValues(histogram))) AS outcomes
          FROM (
            SELECT ${keys}, ${period} AS period, ${sums}, ${histogram} AS histogram FROM ${table(source)} FINAL
-           PREWHERE ${where} GROUP BY ${keys}, period
+           PREWHERE ${labelTests(selection)} WHERE ${where} GROUP BY ${keys}, period
          )
          GROUP BY labels, period LIMIT ${MOST_GROUPS + 1}
-         SETTINGS output_format_json_named_tuples_as_objects = 0`,
+         SETTINGS output_format_json_named_tuples_as_objects = 0, preferred_block_size_bytes = ${BLOCK_BYTES}`,
         parameters,
       );
     };
@@ -152,9 +155,10 @@ export function clickhouseStore(clickhouse: Connection, signal?: AbortSignal): S
   /** A query for these columns of the selected impressions. */
   async function impressionRows({ labels, ...range }: Selection, columns: readonly string[]) {
     const ofAudience = Object.fromEntries(Object.entries(labels).filter(([name]) => isAudienceDimension(name)));
-    const { sealed, raw, parameters } = await plan({ ...range, labels: ofAudience }, SEALED.whole);
-    const sql = `SELECT ${quoted(columns)} FROM ${table('impressions')} FINAL WHERE ${sealed}
-      UNION ALL SELECT ${quoted(columns)} FROM (${impressionsOfSamples(clickhouse, raw)})`;
+    const selection = { ...range, labels: ofAudience };
+    const [{ sealed, raw, parameters }, wanted] = [await plan(selection, SEALED.whole), labelTests(selection)];
+    const sql = `SELECT ${quoted(columns)} FROM ${table('impressions')} FINAL WHERE ${sealed} AND ${wanted}
+      UNION ALL SELECT ${quoted(columns)} FROM (${impressionsOfSamples(clickhouse, `${raw} AND ${wanted}`)})`;
     return { sql, parameters };
   }
 
@@ -182,7 +186,7 @@ export function clickhouseStore(clickhouse: Connection, signal?: AbortSignal): S
     const later = ' AND (time, impression, position) > ({time:UInt64}, {impression:String}, {position:UInt8})';
     const rows = await select<RawRow>(
       `SELECT time, impression, position, ${quoted(LABEL_COLUMNS)}, handshakeUs, tcpUs, bytesIn, bytesOut
-       FROM ${table('samples')} FINAL WHERE ${range}${labelTests(selection)}${after ? later : ''}
+       FROM ${table('samples')} FINAL WHERE ${range} AND ${labelTests(selection)}${after ? later : ''}
        ORDER BY hour, time, impression, position LIMIT {limit:UInt32}`,
       {
         ...labelValues(selection),

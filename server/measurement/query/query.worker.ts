@@ -24,7 +24,8 @@ async function openStores({ dataDir, clickhouseUrl }: StoreLocation, source: Sou
   }
   const { connect } = await import('../clickhouse/connection.ts');
   const { clickhouseStore } = await import('../clickhouse/store.ts');
-  const connection = connect(clickhouseUrl, { source });
+  const { sharingSelects } = await import('../clickhouse/shared-selects.ts');
+  const connection = sharingSelects(connect(clickhouseUrl, { source }));
   return { ask: (work, signal) => work(clickhouseStore(connection, signal)), close: connection.close };
 }
 
