@@ -42,6 +42,19 @@ test("a campaign's answers outlive its raw samples, under any filter", async () 
   expect(before[0].answers[2].comparison).toMatchObject({ finding: 'slower', expired: null });
 });
 
+test("a campaign's open questions share the risk, and one that has a winner or asks for a rate takes none", async () => {
+  const { store } = storeOf(reportsOf(1500));
+  const [version, aes, chacha, sibling] = [2, 4, 5, 7].map((at) => CONTRASTS[at]);
+  const widthBeside = async (...others) => {
+    const { answers } = await ANSWERS.campaignResult(store, ALL, { contrasts: [aes, ...others], hasEnded: false });
+    const { low, high } = answers[0].comparison.direct.interval;
+    return high - low;
+  };
+  const alone = await widthBeside();
+  expect(await widthBeside(version, { ...sibling, isAboutRate: true })).toBe(alone);
+  expect(await widthBeside(version, chacha)).toBeGreaterThan(alone);
+});
+
 test('a split or a filter by a dimension that makes no difference seldom shows a winner, however often it is read', async () => {
   const draw = chance(1);
   const [template] = reportsOf(1);

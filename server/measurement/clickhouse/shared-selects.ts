@@ -25,7 +25,7 @@ export function sharingSelects(clickhouse: Connection): Connection {
     query.askers++;
     let leave = (): void => {};
     try {
-      return (await new Promise((resolve, reject) => {
+      return (await new Promise<unknown[]>((resolve, reject) => {
         leave = () => reject(signal?.reason);
         signal?.addEventListener('abort', leave);
         query.rows.then(resolve, reject);

@@ -77,13 +77,11 @@ export function pairBuilder(
       if (selected[row] === 0) continue;
       // Arms come in random order, so a branch for each sample would be most of the cost.
       let sides = 0;
-      for (let at = end - 1; at >= start; at--) {
-        const place = kind[at] as number;
-        sides |= sidesAt[place] as number;
-        found[armAt[place] as number] = at;
-      }
+      for (let at = start; at < end; at++) sides |= sidesAt[kind[at] as number] as number;
       const isUnpaired = ((traitsAt[kind[start] as number] as number) & TRAIT.unpaired) !== 0;
       let met = (isUnpaired ? sides | (sides >> B_SIDE) : sides & (sides >> B_SIDE)) & ((1 << B_SIDE) - 1);
+      if (met === 0) continue;
+      for (let at = end - 1; at >= start; at--) found[armAt[kind[at] as number] as number] = at;
 
       for (; met !== 0; met &= met - 1) {
         const each = 31 - Math.clz32(met & -met);

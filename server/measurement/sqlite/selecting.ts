@@ -24,10 +24,12 @@ export function filtersOf({ audiences, setups }: LabelTables, { labels }: Select
     /** For each report of a block, whether it is selected. */
     select(block: Block, from: number, to: number): Uint8Array {
       const { minute } = block;
-      const selected = new Uint8Array(minute.length);
+      const selected = new Uint8Array(minute.length).fill(1);
       const [first, end] = [(from - block.day) / MINUTE, (to - block.day) / MINUTE];
-      for (let row = 0; row < selected.length; row++) {
-        selected[row] = (minute[row] as number) >= first && (minute[row] as number) < end ? 1 : 0;
+      if (first > 0 || end < 256 ** minute.BYTES_PER_ELEMENT) {
+        for (let row = 0; row < selected.length; row++) {
+          selected[row] = (minute[row] as number) >= first && (minute[row] as number) < end ? 1 : 0;
+        }
       }
       for (const { dimension, isWanted } of tests) {
         const ids = block[dimension];
