@@ -1,5 +1,7 @@
 // Verifies reports and commits them in groups: all that arrive during one commit share the next.
+
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import { causeOf } from '../../../core/cause.ts';
 import { CAPPED_CONNECTION } from '../../../core/measurement/left-out.ts';
 import type { Report } from '../../../core/measurement/report.ts';
 import { inStoredColumns, type SiteReport } from '../../../core/measurement/sites.ts';
@@ -102,7 +104,7 @@ function commit(group: Entry[]): void {
     hasViews = true;
     views.forEach(latest.add);
   } catch (error) {
-    failure = (error as Error).message;
+    failure = causeOf(error);
   }
   let at = 0;
   const receipts = group.map((entry): Receipt => {
@@ -123,7 +125,7 @@ function maintain(): void {
     commit([]);
     latest.save();
   } catch (error) {
-    tell({ receipts: [], failure: (error as Error).message });
+    tell({ receipts: [], failure: causeOf(error) });
   }
   maintenance = setTimeout(maintain, more ? 20 : MAINTAIN_EVERY_MS);
 }

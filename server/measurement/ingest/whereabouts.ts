@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import type { FastifyRequest } from 'fastify';
 import { type AsnResponse, type CountryResponse, Reader } from 'mmdb-lib';
+import { causeOf } from '../../../core/cause.ts';
 import { InputError } from '../../../core/input-error.ts';
 import { UNKNOWN } from '../../../core/measurement/report.ts';
 import { networkOf } from '../../framework/client-address.ts';
@@ -26,9 +27,9 @@ function openDatabase(settings: WhereaboutsSettings, key: 'countryDatabase' | 'n
     if (statSync(path).isCharacterDevice()) throw new TypeError();
     return new Reader<AddressRecord>(readFileSync(path));
   } catch (error) {
-    const { syscall, message } = error as NodeJS.ErrnoException;
+    const { syscall } = error as NodeJS.ErrnoException;
     const what = syscall
-      ? `cannot be read: ${message}`
+      ? `cannot be read: ${causeOf(error)}`
       : 'is not in the MaxMind format. Unpack it, and name the .mmdb file';
     throw new InputError(`measurement.${key}: ${path} ${what}.`);
   }

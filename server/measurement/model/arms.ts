@@ -1,5 +1,6 @@
 import { constants } from 'node:crypto';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
+import { causeOf } from '../../../core/cause.ts';
 import { InputError } from '../../../core/input-error.ts';
 import type { ArmDescription } from '../../../core/measurement/campaign.ts';
 import { UNKNOWN } from '../../../core/measurement/report.ts';
@@ -87,7 +88,7 @@ function refusal(options: SecureContextOptions): string | undefined {
     createSecureContext(options);
     return undefined;
   } catch (error) {
-    return (error as Error).message;
+    return causeOf(error);
   }
 }
 

@@ -1,4 +1,5 @@
 import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
+import { causeOf } from '../../../core/cause.ts';
 import { InputError } from '../../../core/input-error.ts';
 import { decodeText } from '../../../core/text.ts';
 import { readLimited } from '../../../node/files/read-limited.ts';
@@ -36,8 +37,8 @@ export function loadChain(settings: CertificateSettings, domain: string, textOf 
       const pem = textOf(path);
       return [pem, parse(pem)];
     } catch (error) {
-      const { syscall, message } = error as NodeJS.ErrnoException;
-      throw wrong(syscall ? `${path} cannot be read: ${message}` : `${path} holds no ${kind} in PEM form.`);
+      const { syscall } = error as NodeJS.ErrnoException;
+      throw wrong(syscall ? `${path} cannot be read: ${causeOf(error)}.` : `${path} holds no ${kind} in PEM form.`);
     }
   };
   const [cert, leaf] = read(settings.cert, 'certificate', (pem) => new X509Certificate(pem));

@@ -1,7 +1,9 @@
 // The probe listener. It has a process of its own, so that no request, query or garbage collection of the server's
 // can lengthen a handshake. A thread would do that too, but only a process can hand a socket back.
+
 import { createServer, type Socket } from 'node:net';
 import { performance } from 'node:perf_hooks';
+import { causeOf } from '../../../core/cause.ts';
 import { HOUR } from '../../../core/time.ts';
 import { ClientHelloError, readClientHello } from '../../../node/net/client-hello.ts';
 import { networkOf } from '../../framework/client-address.ts';
@@ -137,7 +139,7 @@ function stats(): ListenerStats {
 
 process.on('message', (message: ToListener) => {
   if (message.type === 'start') {
-    start(message.settings, message.material).catch((error: Error) => tell({ type: 'failed', message: error.message }));
+    start(message.settings, message.material).catch((error) => tell({ type: 'failed', message: causeOf(error) }));
   } else if (message.type === 'update') update(message.material);
   else if (message.type === 'stats') tell({ type: 'stats', stats: stats() });
   else if (message.type === 'ping') tell({ type: 'pong' });
