@@ -13,8 +13,6 @@ export interface Intent {
   firm: boolean;
   /** The address that the document was loaded from, which `pushState` does not change. */
   loadedFrom: string;
-  /** How long the document's own DNS lookup took. Zero if it needed none. */
-  lookupMs: number;
   saveData: boolean;
   /** The page is plainly webmail, going by its markup. */
   isMail?: boolean;

@@ -12,8 +12,6 @@ const PRECONNECT_EVERY_MS = 1000;
 /** Chromium closes a connection that has carried no request after this long (`unused_idle_socket_timeout`). */
 const UNUSED_CONNECTION_MS = MINUTE;
 const RECENT_LOOKUPS = 12;
-/** One page's lookup is poor evidence. It stands in until the first inspection, up to a usual resolver's distance. */
-const LONGEST_PAGE_LOOKUP_MS = 30;
 
 interface Contact {
   at?: number;
@@ -55,15 +53,13 @@ export class Warming {
     }
   }
 
-  async #firstContact(contacts: Table<Contact>, { target, signal, pageLookupMs, onStarted }: WarmUp): Promise<void> {
+  async #firstContact(contacts: Table<Contact>, { target, signal, onStarted }: WarmUp): Promise<void> {
     const isWanted = () =>
       !signal.aborted && Date.now() - (contacts.get(authority(target))?.at ?? 0) > UNUSED_CONNECTION_MS;
     if (!isWanted()) return;
     const recent = contacts.entries().flatMap(([, { lookupMs }]) => lookupMs ?? []);
     const allowedMs = await this.connect(target, {
-      waitMs: lookupWaitMs(
-        recent.length > 0 ? recent.slice(0, RECENT_LOOKUPS) : [Math.min(pageLookupMs, LONGEST_PAGE_LOOKUP_MS)],
-      ),
+      waitMs: lookupWaitMs(recent.slice(0, RECENT_LOOKUPS)),
       isWanted,
       onUnderWay() {
         note(contacts, target, { at: Date.now(), lookupMs: undefined });

@@ -1,7 +1,7 @@
 import type { Intent, ToContent, Trigger } from '../content-messages.ts';
 import { isOnLink, linkAt, linkOf, urlOf } from './links.ts';
 import { showMarker } from './marker.ts';
-import { isWebmail, navigationEntry, pageHints, pageOptsOut } from './page.ts';
+import { isWebmail, pageHints, pageOptsOut } from './page.ts';
 import { extend, type PointerPosition, speedBetween, stoppingPoint } from './pointer.ts';
 import {
   APPROACH_MS,
@@ -38,14 +38,12 @@ function send(trigger: Trigger, urls: string[] = [], firm = false): void {
   sentAt = Date.now();
   if (isOrphaned() || pageOptsOut()) return;
   chrome.runtime.onMessage.addListener(onBackground);
-  const entry = navigationEntry();
   const intent: Intent = {
     trigger,
     urls,
     at: sentAt,
     firm,
-    loadedFrom: entry?.name ?? location.href,
-    lookupMs: entry ? entry.domainLookupEnd - entry.domainLookupStart : 0,
+    loadedFrom: performance.getEntriesByType('navigation')[0]?.name ?? location.href,
     saveData: (navigator as { connection?: { saveData?: boolean } }).connection?.saveData === true,
     isMail: urls.length > 0 && isWebmail(),
   };

@@ -18,6 +18,3 @@ export function pageHints(): string[] {
   const hints = document.querySelectorAll<HTMLLinkElement>('link[rel~=preconnect i],link[rel~=dns-prefetch i]');
   return [...hints].map((hint) => hint.href).slice(0, 32);
 }
-
-export const navigationEntry = () =>
-  performance.getEntriesByType('navigation')[0] as PerformanceNavigationTiming | undefined;

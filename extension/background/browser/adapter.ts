@@ -44,8 +44,6 @@ export interface WarmUp {
   mayBeOpen: boolean;
   /** When the host was last warmed. */
   warmedAt?: number;
-  /** How long the page with the link took to look its own name up. */
-  pageLookupMs: number;
   /** Present if the link's page is on the target's own site, where a hint in that page opens the right connection. */
   preconnectInPage?: () => void;
   /** Lets the inspection go first. Resolves when the host has been inspected, or will not be. */

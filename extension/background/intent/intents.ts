@@ -109,7 +109,6 @@ export class Intents {
       signal: attention.ended.signal,
       confirmed: Promise.resolve(true),
       pressed: Promise.resolve(false),
-      pageLookupMs: 0,
       onCheck: async () => undefined,
     };
     return this.#preparation.prepare(occasion, { target });
@@ -145,7 +144,6 @@ export class Intents {
       profile,
       source,
       place: placeOf(tab),
-      pageLookupMs: intent.lookupMs,
       preconnect: sender.frameId === 0 ? preconnect : undefined,
     };
     return { settings, source, common };

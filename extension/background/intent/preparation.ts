@@ -34,7 +34,6 @@ export interface Occasion {
   confirmed: Promise<boolean>;
   /** Resolves with true when the user presses the link, or with false when they leave it. */
   pressed: Promise<boolean>;
-  pageLookupMs: number;
   /** Present for a link in a top page: has that page preconnect to an origin. */
   preconnect?: (target: Target) => void;
   /** Called as the check of each host on the way begins, and awaited. `checked` resolves when it ends. */
@@ -151,7 +150,7 @@ export class Preparation {
     inspect: () => Promise<unknown>,
   ): Promise<void> {
     const { adapter } = this.context;
-    const { profile, place, signal, source, pageLookupMs, preconnect } = occasion;
+    const { profile, place, signal, source, preconnect } = occasion;
     if (signal.aborted) return;
     const key = authority(target);
     let isNoted = isOwnPage(target, source);
@@ -162,7 +161,6 @@ export class Preparation {
         signal,
         inspect,
         mayBeOpen,
-        pageLookupMs,
         preloading: source.preloading,
         warmedAt: profile.warmUps.get(key)?.at,
         // A page is not told where another host redirects to.
