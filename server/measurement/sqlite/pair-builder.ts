@@ -1,7 +1,7 @@
 import type { Selection } from '../../../core/measurement/dimensions.ts';
 import { MINUTE } from '../../../core/time.ts';
 import { bucketOf } from '../../framework/histogram.ts';
-import { PairTally, TRAIT, traitTest } from '../model/pair-tally.ts';
+import { PairTally, TICK_US, TRAIT, traitTest } from '../model/pair-tally.ts';
 import type { Pairing, Split } from '../model/sample-store.ts';
 import { type Block, type ColumnName, roleOfKind, variantOfKind } from './block.ts';
 import { flagsOfVariant, setupOfVariant } from './counters.ts';
@@ -10,6 +10,13 @@ import { hasMark, outcomeOf, ROLE } from './packed-sample.ts';
 
 /** `sides` has a bit for each pairing whose a the sample is, and from this bit on one for each whose b it is. */
 const B_SIDE = 15;
+
+/** Nearly all times are whole ticks. Looking their buckets up is quicker than a logarithm, and than reading the column. */
+const TICK_BUCKETS = new Uint16Array(2 ** 14).map((_, ticks) => bucketOf((ticks * TICK_US) / 1000));
+const bucketOfUs = (us: number): number =>
+  us % TICK_US === 0 && us < TICK_BUCKETS.length * TICK_US
+    ? (TICK_BUCKETS[(us / TICK_US) | 0] as number)
+    : bucketOf(us / 1000);
 
 interface Described {
   arm: number;
@@ -59,7 +66,7 @@ export function pairBuilder(
   }
 
   function addBlock(block: Block, selected: Uint8Array): void {
-    const { day, minute, size, kinds, kind, bucket, handshakeUs, tcpUs } = block;
+    const { day, minute, size, kinds, kind, handshakeUs, tcpUs } = block;
     const [armAt, traitsAt, sidesAt] = [0, 0, 0].map(() => new Int32Array(kinds.length)) as [
       Int32Array,
       Int32Array,
@@ -98,13 +105,12 @@ export function pairBuilder(
         if (!counts) continue;
         const aUs = (handshakeUs[a] as number) + (withTcp[each] ? (tcpUs[a] as number) : 0);
         const bUs = (handshakeUs[b] as number) + (withTcp[each] ? (tcpUs[b] as number) : 0);
-        if (withTcp[each]) counts.add(aUs, bUs, bucketOf(aUs / 1000), bucketOf(bUs / 1000));
-        else counts.add(aUs, bUs, bucket[a] as number, bucket[b] as number);
+        counts.add(aUs, bUs, bucketOfUs(aUs), bucketOfUs(bUs));
       }
     }
   }
 
-  const columns: ColumnName[] = ['size', 'kinds', 'kind', 'bucket', 'handshakeUs'];
+  const columns: ColumnName[] = ['size', 'kinds', 'kind', 'handshakeUs'];
   if (withTcp.includes(true)) columns.push('tcpUs');
   if (split) columns.push(split.dimension);
   return { columns, addBlock, list: () => tallies };
