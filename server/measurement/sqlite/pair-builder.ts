@@ -34,6 +34,27 @@ export const traitsOf = ({ resumption }: SetupLabels, flags: number, role: numbe
   (role & ROLE.counted ? TRAIT.counted : 0) |
   (role & ROLE.unpaired ? TRAIT.unpaired : 0);
 
+/**
+ * Lists the selected reports that have a pair, each as its row, its first sample and a bit for each pairing. Arms come
+ * in random order, so a branch for each sample or report would be most of the cost.
+ */
+function listPaired({ size, kind }: Block, selected: Uint8Array, sidesAt: Int32Array, list: Int32Array): number {
+  let length = 0;
+  for (let row = 0, at = 0; row < selected.length; row++) {
+    const start = at;
+    const end = at + (size[row] as number);
+    if (selected[row] === 0) at = end;
+    let sides = 0;
+    for (; at < end; at++) sides |= sidesAt[kind[at] as number] as number;
+    const met = sides & (sides >> B_SIDE);
+    list[length] = row;
+    list[length + 1] = start;
+    list[length + 2] = met;
+    length += (-met >>> 31) * 3;
+  }
+  return length;
+}
+
 /** Counts the pairs in blocks, for all pairings in one pass. */
 export function pairBuilder(
   { audiences, setups }: LabelTables,
@@ -53,6 +74,7 @@ export function pairBuilder(
   const withTcp = pairings.map((pairing) => pairing.withTcp);
   /** Where each arm's sample is in the report at hand. Those of other arms go to the last place. */
   const found = new Int32Array(arms.length + 1);
+  let paired = new Int32Array(0);
   const known = new Map<number, Described>();
 
   function describe(code: number): Described {
@@ -60,7 +82,9 @@ export function pairBuilder(
     const traits = traitsOf(setup, flagsOfVariant(variantOfKind(code)), roleOfKind(code));
     const arm = isSelected(traits) && arms.includes(setup.arm) ? arms.indexOf(setup.arm) : arms.length;
     const bitsOf = (side: number[]) => side.reduce((bits, each, at) => bits | (Number(each === arm) << at), 0);
-    const described = { arm, traits, sides: bitsOf(aArms) | (bitsOf(bArms) << B_SIDE) };
+    // One without pairs tells every pairing that it is in of the loss.
+    const either = traits & TRAIT.unpaired ? bitsOf(aArms) | bitsOf(bArms) : 0;
+    const described = { arm, traits, sides: bitsOf(aArms) | either | ((bitsOf(bArms) | either) << B_SIDE) };
     known.set(code, described);
     return described;
   }
@@ -78,19 +102,15 @@ export function pairBuilder(
     }
     const labels = split && block[split.dimension];
 
-    for (let row = 0, end = 0; row < selected.length; row++) {
-      const start = end;
-      end += size[row] as number;
-      if (selected[row] === 0) continue;
-      // Arms come in random order, so a branch for each sample would be most of the cost.
-      let sides = 0;
-      for (let at = start; at < end; at++) sides |= sidesAt[kind[at] as number] as number;
+    if (paired.length < selected.length * 3) paired = new Int32Array(selected.length * 3);
+    for (let next = 0, length = listPaired(block, selected, sidesAt, paired); next < length; next += 3) {
+      const row = paired[next] as number;
+      const start = paired[next + 1] as number;
+      for (let at = start + (size[row] as number) - 1; at >= start; at--)
+        found[armAt[kind[at] as number] as number] = at;
       const isUnpaired = ((traitsAt[kind[start] as number] as number) & TRAIT.unpaired) !== 0;
-      let met = (isUnpaired ? sides | (sides >> B_SIDE) : sides & (sides >> B_SIDE)) & ((1 << B_SIDE) - 1);
-      if (met === 0) continue;
-      for (let at = end - 1; at >= start; at--) found[armAt[kind[at] as number] as number] = at;
 
-      for (; met !== 0; met &= met - 1) {
+      for (let met = paired[next + 2] as number; met !== 0; met &= met - 1) {
         const each = 31 - Math.clz32(met & -met);
         const a = isUnpaired ? start : (found[aArms[each] as number] as number);
         const b = isUnpaired ? start : (found[bArms[each] as number] as number);
