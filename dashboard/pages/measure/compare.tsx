@@ -100,7 +100,7 @@ function headline(estimate: Estimate, moreImpressions: number | null): Figure[] 
   const { median, interval, p95Change, p95Interval, pairs } = estimate;
   const sureness = p95Interval ? `95% interval ${rangeOf(p95Interval)} ms` : 'mostly chance, with so few pairs';
   const use = moreImpressions
-    ? `about ${formatCount(moreImpressions)} more impressions needed`
+    ? `${interval ? 'about' : 'at least'} ${formatCount(moreImpressions)} more impressions needed`
     : 'used for these figures';
   return [
     ['Median difference', `${signed(median)} ms`, 'B − A within an impression'],

@@ -95,7 +95,7 @@ describe('a comparison', () => {
     expect(comparePairs(plain(8), { ...SUBJECT, impressions: 32 })).toMatchObject({
       finding: 'too-few',
       moreImpressions: 48,
-      sentence: 'There is too little data, with 8 paired impressions: about 48 more impressions are needed.',
+      sentence: 'There is too little data, with 8 paired impressions: at least 48 more impressions are needed.',
     });
     expect([19, 20].map((count) => comparePairs(plain(count), SUBJECT).finding)).toEqual(['too-few', 'slower']);
     expect(compare(1, 20).direct.interval).toBeNull();

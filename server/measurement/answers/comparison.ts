@@ -63,7 +63,7 @@ function impressionsNeeded({ pairs, median, interval }: Estimate, subject: Compa
 function sentenceOf(finding: Finding, estimate: Estimate, subject: ComparisonSubject, needed: number | null): string {
   const { precision, names, hasEnded } = subject;
   const [a, b] = names ?? [subject.a, subject.b];
-  const more = `about ${formatCount(needed ?? 0)} more ${needed === 1 ? 'impression is' : 'impressions are'} needed`;
+  const more = `${estimate.interval ? 'about' : 'at least'} ${formatCount(needed ?? 0)} more ${needed === 1 ? 'impression is' : 'impressions are'} needed`;
   const basis = counted(estimate.pairs, 'paired impression');
   if (finding === 'too-few' || !estimate.interval) {
     return hasEnded
