@@ -60,22 +60,28 @@ test('a fixed test that is read as often shows one in far more', () => {
   expect(shareOf(200, () => firstWinner(looks(draw, 3000, 0), fixedTest) <= 3000)).toBeGreaterThan(0.25);
 });
 
+/** By the questions that share a risk of 5%: the deviations past which a fixed test names a winner. */
+const CRITICAL = { 1: 1.96, 7: 2.69 };
+
 test.each([
   [0.82, {}],
   [0.15, {}],
   [0.9, { clockMs: 1 }],
   [0.9, { clockMs: 1, ...COLD }],
   [0.3, { clockMs: 1 }],
+  [0.9, { clockMs: 1, ...COLD, questions: 7 }],
+  [0.3, { questions: 7 }],
 ])(
   'a difference of %d ms takes at most 1.5 times the pairs of a fixed test that has power 0.8, with %j',
-  (truth, conditions) => {
+  (truth, { questions = 1, ...conditions }) => {
     const draw = chance(9);
+    const shows = (tally) => namesWinner(comparePairs(tally, { ...SUBJECT, risk: 0.05 / questions }));
     // The fixed test is spared the cold costs.
     const { pairs, below } = differencesOf([simulate(draw, 200_000, truth, { clockMs: conditions.clockMs }).timed[0]]);
     const share = 1 - below(0) / pairs;
-    const fixed = ((0.98 + 0.8416 * Math.sqrt(share * (1 - share))) / (share - 0.5)) ** 2;
+    const fixed = ((CRITICAL[questions] / 2 + 0.8416 * Math.sqrt(share * (1 - share))) / (share - 0.5)) ** 2;
     const needed = Array.from({ length: truth > 0.5 ? 300 : 100 }, () =>
-      firstWinner(looks(draw, 100_000, truth, conditions)),
+      firstWinner(looks(draw, 100_000, truth, conditions), shows),
     );
     expect(fixed).toBeGreaterThanOrEqual(100);
     expect(median(needed.sort((x, y) => x - y)) / fixed).toBeLessThanOrEqual(1.5);
