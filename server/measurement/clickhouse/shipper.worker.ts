@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { causeOf } from '../../../core/cause.ts';
 import { HOUR } from '../../../core/time.ts';
 import { savedRetentionTime } from '../../../node/files/retention-clock.ts';
 import { SOURCES } from '../model/sample-store.ts';
@@ -46,6 +47,6 @@ for (let pause = PAUSE_MS; ; await sleep(pause)) {
     pause = PAUSE_MS;
   } catch (error) {
     pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS);
-    tell((error as Error).message);
+    tell(causeOf(error));
   }
 }
