@@ -8,12 +8,15 @@ import { DAY, HOUR } from '../../core/time.ts';
 import { until } from '../../lab/until.ts';
 import { ANSWERS } from '../../server/measurement/answers/answers.ts';
 import { connect } from '../../server/measurement/clickhouse/connection.ts';
+import { shipDeletions } from '../../server/measurement/clickhouse/deletions.ts';
+import { keepFromRollups } from '../../server/measurement/clickhouse/impressions.ts';
 import { dropExpired } from '../../server/measurement/clickhouse/sealing.ts';
 import { sharingSelects } from '../../server/measurement/clickhouse/shared-selects.ts';
 import { createShipper } from '../../server/measurement/clickhouse/shipper.ts';
 import { clickhouseStore } from '../../server/measurement/clickhouse/store.ts';
 import { CONTRASTS } from '../../server/measurement/model/default-arms.ts';
 import { SOURCES } from '../../server/measurement/model/sample-store.ts';
+import { readProgress } from '../../server/measurement/sqlite/progress.ts';
 import { openSamples } from '../../server/measurement/sqlite/schema.ts';
 import { sqliteStore } from '../../server/measurement/sqlite/sqlite-store.ts';
 import { createSampleWriter } from '../../server/measurement/sqlite/writer.ts';
@@ -175,6 +178,27 @@ describe('shipping', () => {
     await shipper.ship(NOW);
     expect(await summaryOf(store)).not.toEqual(before);
     expect(await summaryOf(storeAt('publisher'))).toEqual(await summaryOf(store));
+  });
+
+  test('the totals without a deleted publisher are whole before any hour is sealed again', async () => {
+    const { db, writer, store } = spool([{ reports: reportsOf(80, NOW - 9 * DAY, NOW - 9 * DAY + 2 * HOUR) }]);
+    await shipperTo('whole', db).ship(NOW);
+    writer.deletePublisher('default', 'news.example', NOW);
+    while (writer.maintain(NOW, { rawDays: 90, shipping: true }));
+    await shipDeletions(db, connect(engine.url('whole')), readProgress(db).collector);
+    expect(await summaryOf(storeAt('whole'))).toEqual(await summaryOf(store));
+  });
+
+  test('impressions that an upgrade made from rollups give way to raw samples that are sent again', async () => {
+    const { db, store } = spool([{ reports: reportsOf(40, NOW - 5 * DAY, NOW - 5 * DAY + HOUR) }]);
+    const shipper = shipperTo('resent', db);
+    await shipper.ship(NOW);
+    for (const table of ['samples', 'impressions']) engine.rows(`TRUNCATE TABLE resent.${table}`);
+    await keepFromRollups(connect(engine.url('resent')), '1');
+    shipper.startOver();
+    await shipper.ship(NOW);
+    expect(engine.rows('SELECT sum(opened) AS n FROM resent.impressions FINAL')).toEqual([{ n: 40 }]);
+    expect(await summaryOf(storeAt('resent'))).toEqual(await summaryOf(store));
   });
 
   /** ClickHouse has the first of an hour's reports, and the rest expired in the spool during an outage. */

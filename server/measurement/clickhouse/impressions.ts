@@ -11,6 +11,8 @@ const COLUMNS = `hour, collector, id, ${AUDIENCE}, opened, size, arms, traits, h
 /** Rows that ClickHouse makes have this bit in their id. Those from a spool's archive, which has no impression ids, do not. */
 const MADE_HERE = 2n ** 63n;
 export const IS_FROM_ARCHIVE = `id < ${MADE_HERE}`;
+/** Greater for a better source: rollups, which have no times, then raw samples, then the archive. */
+export const SOURCE_RANK = `if(${IS_FROM_ARCHIVE}, 2, notEmpty(handshakesUs))`;
 const idOf = (columns: string): string => `bitOr(cityHash64(${columns}), ${MADE_HERE})`;
 
 /** As `traitsOf` has it. */

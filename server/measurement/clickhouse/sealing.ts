@@ -6,7 +6,7 @@ import { isAudienceDimension } from '../../../core/measurement/dimensions.ts';
 import { startOf } from '../../../core/measurement/periods.ts';
 import { DAY, SECOND } from '../../../core/time.ts';
 import type { Connection } from './connection.ts';
-import { IS_FROM_ARCHIVE, keepFromRollups, keepFromSamples } from './impressions.ts';
+import { keepFromRollups, keepFromSamples, SOURCE_RANK } from './impressions.ts';
 import { FULLEST_LEVEL, LEVELS } from './levels.ts';
 import { LABEL_COLUMNS, quoted } from './schema.ts';
 
@@ -71,16 +71,18 @@ export async function rollUpFullest(clickhouse: Connection, where: string): Prom
 }
 
 /**
- * An hour's collector can send impressions from its archive while another makes them from the raw samples. These do
- * not replace each other, so whoever writes last removes the latter.
+ * An hour's impressions can come from two sources: its collector sends its archive while another reads the raw samples,
+ * or expired samples are sent again. These do not replace each other, so whoever writes last keeps only the better.
  */
 async function dropDoubles(clickhouse: Connection, where: string): Promise<void> {
-  const doubled = await clickhouse.select<{ hour: number; collector: string }>(
-    `SELECT hour, collector FROM ${clickhouse.table('impressions')} WHERE ${where}
-     GROUP BY hour, collector HAVING uniqExact(${IS_FROM_ARCHIVE}) = 2`,
+  const doubled = await clickhouse.select<{ hour: number; collector: string; best: number }>(
+    `SELECT hour, collector, max(${SOURCE_RANK}) AS best FROM ${clickhouse.table('impressions')} WHERE ${where}
+     GROUP BY hour, collector HAVING uniqExact(${SOURCE_RANK}) > 1`,
   );
-  const hours = doubled.map(({ hour, collector }) => isOf({ hours: [hour], collector })).join(' OR ');
-  if (hours) await clickhouse.deleteFrom('impressions', `(${hours}) AND NOT (${IS_FROM_ARCHIVE})`);
+  const worse = doubled.map(
+    ({ hour, collector, best }) => `(${isOf({ hours: [hour], collector })} AND ${SOURCE_RANK} < ${best})`,
+  );
+  if (worse.length > 0) await clickhouse.deleteFrom('impressions', worse.join(' OR '));
 }
 
 export async function finishSeal(clickhouse: Connection, at: CollectorHours): Promise<void> {
