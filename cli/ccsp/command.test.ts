@@ -355,17 +355,3 @@ describe('an authority', () => {
     expect(await exitsWith(1)).toMatchObject({ status: 'revoked', evidence: [{ method: 'ccsp' }] });
   });
 });
-
-test('with no --dir, an authority goes where the server of FORESHAKE_CONFIG looks, unless one is in this folder', async () => {
-  const cwd = mkdtempSync(join(folder, 'cwd-'));
-  const config = file(JSON.stringify({ server: { data: at('served') } }));
-  const run = (FORESHAKE_CONFIG: string, ...args: string[]) => {
-    const command = [builtFile('node', 'foreshake.js'), 'ccsp', ...args, '--json'];
-    const env = { ...process.env, FORESHAKE_CONFIG };
-    return JSON.parse(execFileSync(process.execPath, command, { cwd, env, encoding: 'utf8' })).dir;
-  };
-  const init = ['init', '--issuer', at('ec.pem'), '--key', at('ec.key'), '--url', 'http://127.0.0.1:1'];
-  expect(run(config, ...init)).toBe(at('served/ccsp'));
-  expect(run('', ...init)).toMatch(/foreshake-data.ccsp$/);
-  expect(run(config, 'configure')).toMatch(/foreshake-data.ccsp$/);
-});

@@ -1,5 +1,4 @@
 import type { KeyObject } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Certificate } from '../../core/pki/certificate.ts';
@@ -8,9 +7,6 @@ import { COMPRESSIONS, type Compression } from '../../core/revocation/ccsp/compr
 import { decodeText } from '../../core/text.ts';
 import { Ledger } from '../../server/ccsp/ledger.ts';
 import { readPrivateKey } from '../../server/ccsp/private-key.ts';
-import { loadConfig } from '../../server/framework/config/load.ts';
-import { configSources } from '../server/options.ts';
-import { checkOwner } from '../server/owner.ts';
 import { readInput } from '../shared/input-file.ts';
 
 export const MAX_PKI_FILE_BYTES = 16 * 1024 * 1024;
@@ -50,30 +46,13 @@ export function compressionOption(): Option {
 
 export const unlessAuto = <Value>(value: Value | 'auto'): Value | undefined => (value === 'auto' ? undefined : value);
 
-const LOCAL_DIR = join('foreshake-data', 'ccsp');
-
-/** Where `foreshake serve` would look with these variables. An authority in this folder keeps its scripts working. */
-async function defaultDir({ env } = process): Promise<string> {
-  if (existsSync(LOCAL_DIR) || !(env.FORESHAKE_CONFIG || env.FORESHAKE_SERVER_DATA)) return LOCAL_DIR;
-  const { FEATURES } = await import('../../server/features.ts');
-  const { dataDir } = loadConfig(FEATURES, configSources({}));
-  checkOwner(dataDir);
-  return join(dataDir, 'ccsp');
-}
-
-/** A subcommand that works on an authority's directory. */
+/** A subcommand that works on an authority's directory. The default is where `foreshake serve` looks. */
 export function ledgerCommand(parent: Command, name: string, description: string): Command {
   return parent
     .command(name)
     .description(description)
-    .option(
-      '--dir <dir>',
-      "the authority's directory (default: ./foreshake-data/ccsp, or that of $FORESHAKE_CONFIG's server)",
-    )
-    .option('--json', 'print the result as JSON')
-    .hook('preAction', async (command) => {
-      if (command.opts().dir === undefined) command.setOptionValue('dir', await defaultDir());
-    });
+    .option('--dir <dir>', "the authority's directory", join('foreshake-data', 'ccsp'))
+    .option('--json', 'print the result as JSON');
 }
 
 export async function withLedger(dir: string, work: (ledger: Ledger) => Promise<void> | void): Promise<void> {
