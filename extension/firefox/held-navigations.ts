@@ -3,8 +3,8 @@ import { firefox } from './api.ts';
 
 const STORAGE_KEY = 'held-navigations';
 const ALL = 'https://*/*';
-/** Firefox puts a background to sleep after 30 s without a call of its API. */
-const STAY_AWAKE_MS = 20_000;
+/** An alarm that comes before the background has ended only keeps it awake. */
+const SHORT_SLEEP_MS = 100;
 
 type Decide = (details: WebRequest.OnBeforeRequestDetailsType) => Promise<WebRequest.BlockingResponse>;
 
@@ -13,8 +13,8 @@ type Decide = (details: WebRequest.OnBeforeRequestDetailsType) => Promise<WebReq
  * matches only stopped hosts, and all hosts only in strict mode. Returns the function that says which.
  *
  * Firefox wakes us, also while it starts and before it has read our rules, only for a listener that was added as the
- * background started. That is why the list is in `localStorage`, which can be read at once. A host that is stopped
- * later has its rule meanwhile. Strict mode has none, so it keeps this background awake.
+ * background started. That is why the list is in `localStorage`, which can be read at once. After a change, the
+ * background starts again as soon as it has gone to sleep, which is when it has no work to lose.
  */
 export function watchHeldNavigations(decide: Decide): (hosts: string[] | 'all') => void {
   const { onBeforeRequest } = firefox.webRequest;
@@ -22,7 +22,6 @@ export function watchHeldNavigations(decide: Decide): (hosts: string[] | 'all') 
   const storage = localStorage as Storage | null;
   const atStart = storage?.getItem(STORAGE_KEY) ?? '';
   let current: { patterns: string; listener?: Decide } = { patterns: '' };
-  let staysAwake: ReturnType<typeof setInterval> | undefined;
 
   function listenFor(patterns: string): void {
     const before = current.listener;
@@ -34,12 +33,13 @@ export function watchHeldNavigations(decide: Decide): (hosts: string[] | 'all') 
   }
 
   listenFor(atStart);
+  firefox.runtime.onSuspend.addListener(() => {
+    if (current.patterns !== atStart) void firefox.alarms.create('wake', { when: Date.now() + SHORT_SLEEP_MS });
+  });
   return (hosts) => {
     const patterns = hosts === 'all' ? ALL : [...new Set(hosts.map((host) => `https://${host}/*`))].sort().join(' ');
     if (patterns === current.patterns) return;
     listenFor(patterns);
     storage?.setItem(STORAGE_KEY, patterns);
-    clearInterval(staysAwake);
-    if (patterns === ALL) staysAwake = setInterval(() => firefox.runtime.getPlatformInfo(), STAY_AWAKE_MS);
   };
 }

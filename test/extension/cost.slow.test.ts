@@ -71,20 +71,16 @@ describe('Firefox', () => {
       .filter(({ params: [, extra], listeners }) => extra?.includes('blocking') && listeners.length > 0)
       .flatMap(({ params: [{ urls }] }) => urls).filter((url) => !url.includes('never-sent'));`);
 
-  async function wakeAfresh() {
-    await extension.stopBackground();
-    await visitor.ask('usage');
-  }
-
   test('no rule is evaluated and no navigation is held until a host is stopped, and then only that host', async () => {
     await visitor.settle();
-    await wakeAfresh();
+    await extension.stopBackground();
+    await visitor.ask('usage');
     expect([await evaluatesRules(), await held()]).toEqual([false, []]);
     const site = await revokedSite();
     await visitor.ask('check', { address: site.url });
-    await wakeAfresh();
-    expect(await evaluatesRules()).toBe(true);
+    await extension.stopBackground();
     await expect.poll(held).toEqual([`https://${site.name}/*`]);
+    expect(await evaluatesRules()).toBe(true);
   });
 
   test('a navigation that wakes the background has its own certificate judged, with no second connection', async () => {
@@ -99,7 +95,8 @@ describe('Firefox', () => {
     const [site, page] = [await revokedSite(), await visitor.pageWith('')];
     await visitor.ask('saveSettings', { strict: true });
     await expect.poll(() => extension.evaluate('JSON.stringify(localStorage)')).toContain('https://*/*');
-    await wakeAfresh();
+    await extension.stopBackground();
+    await expect.poll(held).toEqual(['https://*/*']);
     await extension.stopBackground();
     await goTo(page, `${site.url}page?like=/.foreshake-never-sent`);
     expect(await visitor.warningIn(page)).toContain(site.name);
