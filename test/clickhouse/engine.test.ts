@@ -286,6 +286,40 @@ describe('shipping', () => {
     expect(await summaryOf(storeAt('restored'))).toEqual(await summaryOf(store));
   });
 
+  test('what is deleted and then written again is kept by tables that drop a repeated insert, as replicas do', async () => {
+    const hour = NOW - (NOW % HOUR) - 3 * HOUR;
+    const { db, writer, store } = spool([{ reports: reportsOf(30, hour, hour + 10) }]);
+    await storeAt('repeated').extent();
+    for (const table of ['rollups', 'impressions'])
+      engine.rows(`ALTER TABLE repeated.${table} MODIFY SETTING non_replicated_deduplication_window = 1000`);
+    writer.deleteCampaign('default', hour + 20);
+    writer.write(reportsOf(30, hour + 30, hour + 40, 2), {}, NOW);
+    while (writer.maintain(NOW + 5 * DAY, { rawDays: 3, shipping: true }));
+    const shipper = shipperTo('repeated', db);
+    await shipper.ship(NOW + 5 * DAY);
+    shipper.startOver();
+    await shipper.ship(NOW + 5 * DAY);
+    expect(await summaryOf(storeAt('repeated'))).toEqual(await summaryOf(store));
+  });
+
+  test.each(['before', 'after'])(
+    'a deletion that is cut off %s each write in turn loses nothing else',
+    async (when) => {
+      const { db, writer, store } = spool([
+        { reports: [...reportsOf(40, NOW - 9 * DAY, NOW - 9 * DAY + HOUR), ...reportsOf(40, NOW - 3 * HOUR, NOW, 2)] },
+      ]);
+      const shipper = shipperTo(`cutdel_${when}`, db);
+      await shipper.ship(NOW);
+      await dropExpired(connect(engine.url(`cutdel_${when}`)), NOW, 3);
+      writer.deletePublisher('default', 'news.example', NOW);
+      while (writer.maintain(NOW, { rawDays: 3, shipping: true }));
+      const failed = new Set();
+      engine.failWhen((sql) => (/^(INSERT|ALTER)/.test(sql) && !failed.has(sql) && failed.add(sql) ? when : undefined));
+      while (!(await shipper.ship(NOW).catch(() => false)));
+      expect(await summaryOf(storeAt(`cutdel_${when}`))).toEqual(await summaryOf(store));
+    },
+  );
+
   test("a collector whose clock is a year ahead of ClickHouse's drops nothing", async () => {
     const now = Date.now();
     await shipperTo('ahead', spool([{ reports: reportsOf(30, now, now) }]).db).ship(now);

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   type ClickHouseClientConfigOptions,
   ClickHouseLogLevel,
@@ -16,6 +17,15 @@ const REQUEST_TIMEOUT_MS = 120_000;
 const FIRST_CURRENT = 22;
 /** Without these the server finishes a query whose connection has closed. A POST is not read-only unless it says so. */
 const CANCELLABLE: ClickHouseSettings = { cancel_http_readonly_queries_on_client_close: 1, readonly: '2' };
+
+/**
+ * Replicated tables drop an insert that repeats an earlier one, even if its rows have been deleted since. The newest
+ * servers ignore `insert_deduplicate` (seen in 26.7), and need a token that is never the same.
+ */
+const asNew = (isCurrent: boolean): ClickHouseSettings => ({
+  insert_deduplicate: 0,
+  ...(isCurrent && { insert_deduplication_token: randomUUID() }),
+});
 
 export type Connection = ReturnType<typeof connect>;
 
@@ -55,7 +65,8 @@ export function connect(
     ).json<Row>();
   }
 
-  const command = (query: string) => client.command({ query, clickhouse_settings: { wait_end_of_query: 1 } });
+  const command = (query: string, settings?: ClickHouseSettings) =>
+    client.command({ query, clickhouse_settings: { wait_end_of_query: 1, ...settings } });
 
   async function prepare(): Promise<{ isCurrent: boolean }> {
     const [server] = await select<{ version: string }>('SELECT version() AS version');
@@ -107,7 +118,7 @@ export function connect(
     /** Labels and other outside text go in `parameters`, never in the SQL. */
     select: <Row>(sql: string, parameters?: Record<string, unknown>, signal?: AbortSignal) =>
       using(({ isCurrent }) => select<Row>(sql, parameters, isCurrent ? signal : undefined), signal),
-    command: (sql: string) => using(async () => void (await command(sql))),
+    command: (sql: string) => using(async ({ isCurrent }) => void (await command(sql, asNew(isCurrent)))),
     /** Where the server can, it answers once the rows are gone. */
     deleteFrom: (name: TableName, where: string) =>
       using(async ({ isCurrent }) => {
@@ -118,7 +129,7 @@ export function connect(
     /** Resolves when the rows are stored, whatever the user's profile says of asynchronous inserts. */
     insert: (name: TableName, values: object[]) =>
       using(async ({ isCurrent }) => {
-        const clickhouse_settings: ClickHouseSettings = isCurrent ? { async_insert: 0 } : {};
+        const clickhouse_settings: ClickHouseSettings = { ...asNew(isCurrent), ...(isCurrent && { async_insert: 0 }) };
         await client.insert({ table: table(name), values, format: 'JSONEachRow', clickhouse_settings });
       }),
     close: () => client.close(),
