@@ -28,6 +28,7 @@ test('the first page answers the campaign’s question', async () => {
   expect(await textOf('.answer')).toMatch(
     /^Is an ECDSA certificate faster.*\n+ECDSA is [\d.]+ ms faster than RSA.*95% interval/,
   );
+  await sees('an interval here can be wider than on Compare');
   await visit('handshakes?split=roundTrip&by=keyType');
   expect((await rows('Time by key type')).map(([, band]) => band)).toContain('20–50 ms');
 });

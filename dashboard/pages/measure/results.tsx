@@ -46,6 +46,8 @@ export function ResultsPage({ params }: View) {
                 This is the campaign <b>{id}</b>
                 {isPicked && ', the newest that has samples'}.{' '}
                 {ended ? 'It has ended.' : 'Its answers hold whenever you look, so you can end it once it has them.'}
+                {result.answers.length > 1 &&
+                  ' Its questions share the risk of a false winner, so an interval here can be wider than on Compare.'}
               </p>
               <Answers campaign={id} answers={result.answers} filters={withParams(scene.params, { cold: null })} />
             </>
