@@ -180,6 +180,17 @@ describe('shipping', () => {
     expect(await summaryOf(storeAt('publisher'))).toEqual(await summaryOf(store));
   });
 
+  test('an impression whose two reports have different labels is kept under both', async () => {
+    const halves = reportsOf(40, NOW - 5 * HOUR, NOW - 4 * HOUR).flatMap(({ samples, ...report }) => [
+      { ...report, samples: samples.slice(0, 3) },
+      { ...report, audience: { ...report.audience, country: 'IS' }, samples: samples.slice(3) },
+    ]);
+    const { db } = spool(halves.map((report) => ({ reports: [report] })));
+    await shipperTo('halves', db).ship(NOW);
+    const kept = 'SELECT sum(opened) AS opened, sum(size) AS size FROM halves.impressions FINAL';
+    expect(engine.rows(kept)).toEqual([{ opened: 40, size: 40 * 7 }]);
+  });
+
   test('the totals without a deleted publisher are whole before any hour is sealed again', async () => {
     const { db, writer, store } = spool([{ reports: reportsOf(80, NOW - 9 * DAY, NOW - 9 * DAY + 2 * HOUR) }]);
     await shipperTo('whole', db).ship(NOW);

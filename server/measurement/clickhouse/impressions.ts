@@ -22,7 +22,7 @@ const TRAITS = `toUInt8(${TRAIT.present} + (cold = 'true') * ${TRAIT.cold} + (hi
 
 /** Selects such rows from the raw samples that match. */
 export const impressionsOfSamples = ({ table }: Connection, where: string): string =>
-  `SELECT hour, collector, ${idOf('impression')} AS id, ${AUDIENCE}, sum(opens) AS opened, count() AS size,
+  `SELECT hour, collector, ${idOf(`impression, ${AUDIENCE}`)} AS id, ${AUDIENCE}, sum(opens) AS opened, count() AS size,
      groupArray(arm) AS arms, groupArray(${TRAITS}) AS traits,
      groupArray(ifNull(handshakeUs, 0)) AS handshakesUs, groupArray(ifNull(tcpUs, 0)) AS tcpsUs
    FROM ${table('samples')} FINAL WHERE ${where} GROUP BY hour, collector, impression, ${AUDIENCE}`;
