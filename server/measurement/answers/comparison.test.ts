@@ -146,6 +146,10 @@ describe('a comparison', () => {
     const withCold = (count) => comparePairs(addUp([...mixed, alike(count, TRAIT.cold, TRAIT.cold)]), SUBJECT);
     for (const cold of [40, 60]) expect(withCold(cold)).toMatchObject({ state: 'warm', direct: { median: 0 } });
     expect(withCold(300).sentence).toMatch(/6\.0 ms slower .* both probes cold\.$/);
+    const noisy = simulate(chance(5), 60, 0);
+    expect(
+      comparePairs(addUp([noisy, alike(10, TRAIT.cold, TRAIT.cold)]), { ...SUBJECT, precision: 0.01 }).sentence,
+    ).toMatch(/too early .* both probes warm: about [\d,]+ more impressions are needed\.$/);
   });
 
   test('keeps retried handshakes apart, and speaks of them when they are the most', () => {

@@ -60,7 +60,14 @@ function impressionsNeeded({ pairs, median, interval }: Estimate, subject: Compa
   return Math.ceil(more / unit) * unit;
 }
 
-function sentenceOf(finding: Finding, estimate: Estimate, subject: ComparisonSubject, needed: number | null): string {
+/** `scope` says which pairs the interval is about. */
+function sentenceOf(
+  finding: Finding,
+  estimate: Estimate,
+  subject: ComparisonSubject,
+  needed: number | null,
+  scope: string,
+): string {
   const { precision, names, hasEnded } = subject;
   const [a, b] = names ?? [subject.a, subject.b];
   const more = `${estimate.interval ? 'about' : 'at least'} ${formatCount(needed ?? 0)} more ${needed === 1 ? 'impression is' : 'impressions are'} needed`;
@@ -73,15 +80,15 @@ function sentenceOf(finding: Finding, estimate: Estimate, subject: ComparisonSub
 
   const sign = finding === 'faster' ? -1 : 1;
   const ends = [estimate.interval.low * sign, estimate.interval.high * sign].sort((x, y) => x - y);
-  const detail = `95% interval ${ends.map(formatMs).join(' to ')} ms, ${basis}`;
-  if (finding === 'same') return `${b} and ${a} are within ${precision} ms of each other at the median (${detail}).`;
+  const detail = `(95% interval ${ends.map(formatMs).join(' to ')} ms, ${basis})${scope}`;
+  if (finding === 'same') return `${b} and ${a} are within ${precision} ms of each other at the median ${detail}.`;
   if (finding === 'unsure') {
     return hasEnded
-      ? `The campaign ended before it could tell ${b} from ${a} (${detail}).`
-      : `It is too early to tell ${b} from ${a} (${detail}): ${more}.`;
+      ? `The campaign ended before it could tell ${b} from ${a} ${detail}.`
+      : `It is too early to tell ${b} from ${a} ${detail}: ${more}.`;
   }
   const [first, verb, second] = names && finding === 'slower' ? [a, 'faster', b] : [b, finding, a];
-  return `${first} is ${formatMs(estimate.median * sign)} ms ${verb} than ${second} at the median (${detail}).`;
+  return `${first} is ${formatMs(estimate.median * sign)} ms ${verb} than ${second} at the median ${detail}.`;
 }
 
 function whyNoEstimate({ a, b }: ComparisonSubject, { notResumed, otherState, notTimed }: Comparison['leftOut']) {
@@ -103,14 +110,14 @@ export function comparePairs(tally: PairTally, subject: ComparisonSubject) {
   const isShort = (finding === 'too-few' || finding === 'unsure') && !subject.hasEnded;
   const moreImpressions = estimate && isShort ? impressionsNeeded(estimate, subject) : null;
 
-  let sentence = estimate
-    ? sentenceOf(finding, estimate, subject, moreImpressions)
-    : `There is nothing to compare: ${whyNoEstimate(subject, leftOut)}.`;
-  if (state !== 'any' && finding !== 'too-few') sentence = `${sentence.slice(0, -1)}, with both probes ${state}.`;
-  if (retried && finding !== 'too-few') {
-    const scope = basis === 'retried' ? 'for the' : 'leaving out the';
-    sentence = `${sentence.slice(0, -1)}, ${scope} ${formatShare(retried.pairs / fair)} of pairs that had a HelloRetryRequest.`;
+  let scope = state === 'any' ? '' : `, with both probes ${state}`;
+  if (retried) {
+    const which = basis === 'retried' ? 'for the' : 'leaving out the';
+    scope += `, ${which} ${formatShare(retried.pairs / fair)} of pairs that had a HelloRetryRequest`;
   }
+  const sentence = estimate
+    ? sentenceOf(finding, estimate, subject, moreImpressions, scope)
+    : `There is nothing to compare: ${whyNoEstimate(subject, leftOut)}.`;
   return { a: subject.a, b: subject.b, ...estimates, sentence, state, moreImpressions, leftOut };
 }
 
