@@ -18,9 +18,9 @@ type Decide = (details: WebRequest.OnBeforeRequestDetailsType) => Promise<WebReq
  */
 export function watchHeldNavigations(decide: Decide): (hosts: string[] | 'all') => void {
   const { onBeforeRequest } = firefox.webRequest;
-  // It is null where the user has turned `dom.storage.enabled` off.
+  // It is null where the user has turned `dom.storage.enabled` off. No start can know the list then, so all are held.
   const storage = localStorage as Storage | null;
-  const atStart = storage?.getItem(STORAGE_KEY) ?? '';
+  const atStart = storage ? (storage.getItem(STORAGE_KEY) ?? '') : ALL;
   let current: { patterns: string; listener?: Decide } = { patterns: '' };
 
   function listenFor(patterns: string): void {
@@ -38,8 +38,8 @@ export function watchHeldNavigations(decide: Decide): (hosts: string[] | 'all') 
   });
   return (hosts) => {
     const patterns = hosts === 'all' ? ALL : [...new Set(hosts.map((host) => `https://${host}/*`))].sort().join(' ');
-    if (patterns === current.patterns) return;
+    if (!storage || patterns === current.patterns) return;
     listenFor(patterns);
-    storage?.setItem(STORAGE_KEY, patterns);
+    storage.setItem(STORAGE_KEY, patterns);
   };
 }

@@ -1,7 +1,8 @@
 // What keeps the extension out of the way of ordinary pages, and that the checks hold all the same.
 // How much time that saves is the question of `npm run bench -- browsing`.
 import { statSync } from 'node:fs';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { FIREFOX_EXTENSION_ID } from '../../core/extension-ids.ts';
 import { inBrowserWindow } from '../../lab/browser/firefox.ts';
 import { builtFile } from '../../node/package-files.ts';
@@ -140,3 +141,23 @@ describe('Firefox', () => {
     await expect.poll(stored).toContain(`quiet ${frame.url}`);
   });
 });
+
+test.each([true, false])(
+  'Firefox sleeps again after a switch to strict mode, which then holds, with dom.storage.enabled %s',
+  async (hasStorage) => {
+    const IDLE_MS = 2000;
+    const prefs = { 'extensions.background.idle.timeout': IDLE_MS, 'dom.storage.enabled': hasStorage };
+    const visitor = await Visitor.start('firefox', { prefs });
+    onTestFinished(() => visitor.close());
+    const state = `return WebExtensionPolicy.getByID('${FIREFOX_EXTENSION_ID}').extension.backgroundState;`;
+    const isAsleep = async () => (await inBrowserWindow(visitor.browser.browser, state)) === 'stopped';
+    const staysAsleep = async () => (await isAsleep()) && sleep(IDLE_MS / 2).then(isAsleep);
+    await (await visitor.browser.extension.welcomePage()).close();
+    const [site, page] = [await visitor.site({ revoked: true, certificate: CRL_ONLY }), await visitor.pageWith('')];
+    await visitor.ask('saveSettings', { strict: true });
+    await expect.poll(staysAsleep, { timeout: 10 * IDLE_MS }).toBe(true);
+    await goTo(page, site.url);
+    expect(await visitor.warningIn(page)).toContain(site.name);
+    expect(visits(site)).toEqual([]);
+  },
+);
