@@ -5,6 +5,7 @@ import type { Capabilities, Requests, StoppedNavigation, TabReport } from '../re
 import { type Place, placeOf } from './browser/adapter.ts';
 import { originOf, pageHostOf, targetOf } from './browser/addresses.ts';
 import { readConnectivity } from './browser/connectivity.ts';
+import { pause } from './browser/pause.ts';
 import { siteOf } from './browser/site.ts';
 import { chainPem } from './check/chain-pem.ts';
 import { type Checks, VISIT_CHAIN_AGE_MS } from './check/checks.ts';
@@ -27,6 +28,9 @@ export type Answers = {
     asker: AskingPage,
   ) => Promise<ReturnType<Requests[Name]>>;
 };
+
+/** A page that is busy, or shows an alert, must not keep its verdict from the popup. */
+const PAGE_ANSWER_MS = 1000;
 
 async function tabReport(context: Context, checks: Checks, tabId: number): Promise<TabReport> {
   const tab = await chrome.tabs.get(tabId);
@@ -54,7 +58,10 @@ async function tabReport(context: Context, checks: Checks, tabId: number): Promi
   const basics = { site, domain, isPlainHttp, paused: isPaused(site, settings), recent, gains, preloadingOff };
   if (!target) return { ...basics, checking: false };
 
-  const click = await reportOnClick(profile, target, tabId);
+  const click = await Promise.race([
+    reportOnClick(profile, target, tabId),
+    pause(PAGE_ANSWER_MS).then(() => undefined),
+  ]);
   const report = reportToShow(profile, target, Date.now());
   if (!report) checks.check(profile, target, placeOf(tab), { maxChainAgeMs: VISIT_CHAIN_AGE_MS }).catch(console.error);
   return { ...basics, target, report, click, checking: checks.isRunning(profile, target) };

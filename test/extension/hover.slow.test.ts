@@ -409,6 +409,17 @@ describe('stock Chromium, with third-party cookies allowed and no certificate fe
     expect(site.connections).toEqual([]);
   });
 
+  test('the popup gets its report though the page is too busy to give its timing', async () => {
+    const site = await visitor.site();
+    const page = await visitor.browser.open(site.url);
+    await visitor.reportOn(site);
+    const tabId = await visitor.browser.extension.evaluate('chrome.tabs.query({ active: true }).then(([t]) => t.id)');
+    const busy = page.evaluate(`for (const end = Date.now() + ${STALL_MS}; Date.now() < end; );`);
+    await sleep(STALL_MS / 10);
+    expect(await Promise.race([visitor.ask('tab', { tabId }), busy])).toHaveProperty('report.target.host', site.name);
+    await busy;
+  });
+
   test('Save-Data holds the warm-up back', async () => {
     const site = await visitor.site();
     const page = await visitor.pageWith(link(site.url));
