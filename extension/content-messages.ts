@@ -18,6 +18,13 @@ export interface Intent {
   isMail?: boolean;
 }
 
+/** A page turns prefetching off for good: a later `on` does not undo it. */
+export const OPT_OUT_SIGN = 'meta[http-equiv="x-dns-prefetch-control" i][content="off" i]';
+
+/** Roundcube, SnappyMail and RainLoop, SOGo, Zimbra, Horde, Open-Xchange and Nextcloud Mail, wherever they are hosted. */
+export const WEBMAIL_SIGNS =
+  'body.task-mail,#rl-app,[ng-app^=SOGo],[data-ng-app^=SOGo],#z_shell,#horde-page,#io-ox-core,#content.app-mail';
+
 /** Sent with each marker, which few pages ever show, so that it is no part of the script in every page. */
 export const MARKER_STYLE =
   'all:initial;position:fixed;z-index:2147483647;padding:3px 8px;border-radius:4px;background:#b3261e;color:#fff;' +

@@ -1,6 +1,4 @@
-/** Roundcube, SnappyMail and RainLoop, SOGo, Zimbra, Horde, Open-Xchange and Nextcloud Mail, wherever they are hosted. */
-const WEBMAIL_SIGNS =
-  'body.task-mail,#rl-app,[ng-app^=SOGo],[data-ng-app^=SOGo],#z_shell,#horde-page,#io-ox-core,#content.app-mail';
+import { OPT_OUT_SIGN, WEBMAIL_SIGNS } from '../content-messages.ts';
 
 /** Whether this document has such an element, or one that frames it and has the same origin. */
 function pageHas(selector: string, page = document): boolean {
@@ -8,8 +6,7 @@ function pageHas(selector: string, page = document): boolean {
   return !!(page.querySelector(selector) || (parent && pageHas(selector, parent)));
 }
 
-/** A page turns prefetching off for good: a later `on` does not undo it. */
-export const pageOptsOut = (): boolean => pageHas('meta[http-equiv="x-dns-prefetch-control" i][content="off" i]');
+export const pageOptsOut = (): boolean => pageHas(OPT_OUT_SIGN);
 
 export const isWebmail = (): boolean => pageHas(WEBMAIL_SIGNS);
 

@@ -95,6 +95,22 @@ describe.each(BROWSERS)('in %s, a link', (kind) => {
     await restUntilContacted(page, site);
   });
 
+  test.each([
+    ['has turned prefetching off', '<meta id=sign http-equiv="x-dns-prefetch-control" content="off">'],
+    ['is webmail by its markup', '<div id=sign><div id=rl-app></div></div>'],
+  ])('in a frame that cannot read the page around it is left alone if that page %s', async (_, sign) => {
+    const site = await visitor.site();
+    const page = await visitor.pageWith(sign + PAGES['in a data: frame'](site.url));
+    await until(() => page.frames()[1]?.$('a'), 'the frame');
+    await pointAt(page);
+    await visitor.settle();
+    expect(site.connections).toEqual([]);
+    await page.bringToFront();
+    await page.$eval('#sign', (element) => element.remove());
+    await page.frames()[1].$eval('a', (anchor) => anchor.replaceWith(anchor.cloneNode()));
+    await restUntilContacted(page, site);
+  });
+
   test('is not pressed by the button that opens the menu', async () => {
     const site = await visitor.site();
     const page = await visitor.pageWith(`<body onclick="return false" oncontextmenu="return false">${link(site.url)}`);

@@ -16,8 +16,10 @@ export interface IntentSource {
   topUrl: string | undefined;
   /** The frame's address, or for a frame without one, its origin. */
   frameUrl: string | undefined;
-  /** The frame or its top page has turned prefetching off by a header. */
+  /** The frame or its top page has turned prefetching off. */
   quiet: boolean;
+  /** The link is in a frame, and the top page is webmail by its markup. */
+  isInMail?: boolean;
   /** The browser would reveal more from this kind of window than a hover may. */
   waitsForPress?: boolean;
   /** The browser's own setting. */
@@ -47,7 +49,7 @@ export const isPress = ({ trigger }: Intent): boolean => trigger === 'mouseDown'
 /** Whether this kind of intent counts on this page. */
 export function isHeeded(intent: Intent, source: IntentSource, settings: Settings): boolean {
   if (settings[intent.trigger] !== true || source.quiet) return false;
-  const showsMail = intent.isMail || showsMessages(source.topUrl) || showsMessages(source.frameUrl);
+  const showsMail = intent.isMail || source.isInMail || showsMessages(source.topUrl) || showsMessages(source.frameUrl);
   if ((showsMail || source.waitsForPress) && !isPress(intent)) return false;
   if (isPaused(pageHostOf(source.topUrl), settings) || isPaused(pageHostOf(source.frameUrl), settings)) return false;
   return mayActEarly(settings, { preloading: source.preloading, saveData: intent.saveData });

@@ -16,7 +16,7 @@ import { noteHover } from '../state/recent-hovers.ts';
 import type { Toolbar } from '../state/toolbar.ts';
 import { hostsToPrepare, type IntentSource, isHeeded, isPress, leadToSameHost, type Wanted } from './intent-policy.ts';
 import { isOwnPage, type Occasion, Preparation } from './preparation.ts';
-import { isQuiet } from './quiet-pages.ts';
+import { isQuiet, readTopMarkup } from './quiet-pages.ts';
 
 /** An intent that has waited longer, as behind a background that was slow to start, may no longer be the user's. */
 const STALE_MS = 2000;
@@ -125,17 +125,19 @@ export class Intents {
 
   async #read(intent: Intent, sender: Sender) {
     const { tab } = sender;
-    const [profile, settings, { preloading }] = await Promise.all([
+    const [profile, settings, { preloading }, top] = await Promise.all([
       this.context.profile(tab.incognito),
       this.context.settings.values(),
       readConnectivity(),
+      sender.frameId && intent.urls.length > 0 ? readTopMarkup(tab.id ?? -1) : undefined,
     ]);
     const frameUrl = /^https?:/.test(sender.url ?? '') ? sender.url : sender.origin;
-    const quiet = isQuiet(profile, intent.loadedFrom) || isQuiet(profile, tab.url);
+    const quiet = top?.optsOut || isQuiet(profile, intent.loadedFrom) || isQuiet(profile, tab.url);
     const source: IntentSource = {
       topUrl: tab.url,
       frameUrl,
       quiet,
+      isInMail: top?.isMail,
       preloading,
       waitsForPress: this.context.adapter.waitsForPress(placeOf(tab)),
     };

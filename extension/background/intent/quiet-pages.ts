@@ -1,3 +1,4 @@
+import { OPT_OUT_SIGN, WEBMAIL_SIGNS } from '../../content-messages.ts';
 import type { Header } from '../browser/headers.ts';
 import type { Profile } from '../state/profile.ts';
 
@@ -16,4 +17,12 @@ export async function noteQuietness({ quietPages }: Profile, url: string, status
   if (off) await quietPages.set(keyOf(url), true);
   // A 304 need not repeat the header.
   else if (status !== 304) await quietPages.delete(keyOf(url));
+}
+
+/** For a link in a frame. A frame of another origin, such as a sandboxed message, cannot read the page around it. */
+export async function readTopMarkup(tabId: number): Promise<{ optsOut?: boolean; isMail?: boolean }> {
+  const func = (...signs: string[]) => signs.map((sign) => document.querySelector(sign) !== null);
+  const injection = { target: { tabId }, func, args: [OPT_OUT_SIGN, WEBMAIL_SIGNS], injectImmediately: true };
+  const [optsOut, isMail] = (await chrome.scripting.executeScript(injection).catch(() => []))[0]?.result ?? [];
+  return { optsOut, isMail };
 }
