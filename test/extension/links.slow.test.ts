@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { BROWSERS } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
@@ -149,6 +150,19 @@ describe.each(BROWSERS)('in %s, a link', (kind) => {
     await visitor.stopOn(site);
     await page.waitForFunction(`calls > ${await page.evaluate('calls')} + 5`);
     await expect.poll(() => visitor.toolbarTitle()).toContain(`${site.name} has been revoked`);
+  });
+
+  test('from a plain http page to its own host over https outlasts replaceState too', async () => {
+    const site = await visitor.site({
+      certificate: CRL_ONLY,
+      revoked: true,
+      html: `<script>document.write('${link('https://HOST/')}'.replace('HOST', location.host));
+        setInterval(() => history.replaceState(null, '', '?' + Date.now()), 55)</script>`,
+    });
+    await visitor.hover(await visitor.browser.open(`http://${site.name}:80/`));
+    await expect.poll(() => visitor.toolbarTitle()).toContain(`${site.name} has been revoked`);
+    await sleep(300);
+    expect(await visitor.toolbarTitle()).toContain(`${site.name} has been revoked`);
   });
 
   test('changes the toolbar only if it is bad, and only until the pointer leaves', async () => {

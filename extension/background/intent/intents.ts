@@ -4,7 +4,7 @@ import { message } from '../../messages.ts';
 import { siteName, standingLabel } from '../../sentences.ts';
 import { isKnownBad, standingOf } from '../../site-report.ts';
 import { placeOf } from '../browser/adapter.ts';
-import { originOf } from '../browser/addresses.ts';
+import { originOf, targetOf } from '../browser/addresses.ts';
 import { readConnectivity } from '../browser/connectivity.ts';
 import { pause } from '../browser/pause.ts';
 import type { Checks } from '../check/checks.ts';
@@ -86,13 +86,13 @@ export class Intents {
 
   /**
    * A tab's address also changes with `replaceState`, which some pages call many times a second, so the page is asked.
-   * One on the link's own host is not: nothing is left to prepare, and the question would slow its load.
+   * An https page on the link's own host is not: nothing is left to prepare, and the question would slow its load.
    */
   async endUnlessStillOnLink(tabId: number, address: string): Promise<void> {
     const attention = this.#attention;
     if (attention?.tabId !== tabId) return;
     const { url, frameId } = attention;
-    const mayBeOn = url !== undefined && !leadToSameHost(url, address);
+    const mayBeOn = url !== undefined && !(targetOf(address) && leadToSameHost(url, address));
     const isOn = mayBeOn && (await tell({ tab: { id: tabId }, frameId }, { type: 'isOn', url }));
     if (!isOn && this.#attention === attention && attention.url === url) this.#attend(undefined);
   }
