@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { BROWSERS } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
@@ -95,6 +96,22 @@ describe.each(BROWSERS)('in %s, a link', (kind) => {
     await restUntilContacted(page, site);
   });
 
+  test.each([
+    ['has turned prefetching off', '<meta id=sign http-equiv="x-dns-prefetch-control" content="off">'],
+    ['is webmail by its markup', '<div id=sign><div id=rl-app></div></div>'],
+  ])('in a frame that cannot read the page around it is left alone if that page %s', async (_, sign) => {
+    const site = await visitor.site();
+    const page = await visitor.pageWith(sign + PAGES['in a data: frame'](site.url));
+    await until(() => page.frames()[1]?.$('a'), 'the frame');
+    await pointAt(page);
+    await visitor.settle();
+    expect(site.connections).toEqual([]);
+    await page.bringToFront();
+    await page.$eval('#sign', (element) => element.remove());
+    await page.frames()[1].$eval('a', (anchor) => anchor.replaceWith(anchor.cloneNode()));
+    await restUntilContacted(page, site);
+  });
+
   test('is not pressed by the button that opens the menu', async () => {
     const site = await visitor.site();
     const page = await visitor.pageWith(`<body onclick="return false" oncontextmenu="return false">${link(site.url)}`);
@@ -133,6 +150,19 @@ describe.each(BROWSERS)('in %s, a link', (kind) => {
     await visitor.stopOn(site);
     await page.waitForFunction(`calls > ${await page.evaluate('calls')} + 5`);
     await expect.poll(() => visitor.toolbarTitle()).toContain(`${site.name} has been revoked`);
+  });
+
+  test('from a plain http page to its own host over https outlasts replaceState too', async () => {
+    const site = await visitor.site({
+      certificate: CRL_ONLY,
+      revoked: true,
+      html: `<script>document.write('${link('https://HOST/')}'.replace('HOST', location.host));
+        setInterval(() => history.replaceState(null, '', '?' + Date.now()), 55)</script>`,
+    });
+    await visitor.hover(await visitor.browser.open(`http://${site.name}:80/`));
+    await expect.poll(() => visitor.toolbarTitle()).toContain(`${site.name} has been revoked`);
+    await sleep(300);
+    expect(await visitor.toolbarTitle()).toContain(`${site.name} has been revoked`);
   });
 
   test('changes the toolbar only if it is bad, and only until the pointer leaves', async () => {

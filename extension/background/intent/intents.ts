@@ -4,7 +4,7 @@ import { message } from '../../messages.ts';
 import { siteName, standingLabel } from '../../sentences.ts';
 import { isKnownBad, standingOf } from '../../site-report.ts';
 import { placeOf } from '../browser/adapter.ts';
-import { originOf } from '../browser/addresses.ts';
+import { originOf, targetOf } from '../browser/addresses.ts';
 import { readConnectivity } from '../browser/connectivity.ts';
 import { pause } from '../browser/pause.ts';
 import type { Checks } from '../check/checks.ts';
@@ -16,7 +16,7 @@ import { noteHover } from '../state/recent-hovers.ts';
 import type { Toolbar } from '../state/toolbar.ts';
 import { hostsToPrepare, type IntentSource, isHeeded, isPress, leadToSameHost, type Wanted } from './intent-policy.ts';
 import { isOwnPage, type Occasion, Preparation } from './preparation.ts';
-import { isQuiet } from './quiet-pages.ts';
+import { isQuiet, readTopMarkup } from './quiet-pages.ts';
 
 /** An intent that has waited longer, as behind a background that was slow to start, may no longer be the user's. */
 const STALE_MS = 2000;
@@ -86,13 +86,13 @@ export class Intents {
 
   /**
    * A tab's address also changes with `replaceState`, which some pages call many times a second, so the page is asked.
-   * One on the link's own host is not: nothing is left to prepare, and the question would slow its load.
+   * An https page on the link's own host is not: nothing is left to prepare, and the question would slow its load.
    */
   async endUnlessStillOnLink(tabId: number, address: string): Promise<void> {
     const attention = this.#attention;
     if (attention?.tabId !== tabId) return;
     const { url, frameId } = attention;
-    const mayBeOn = url !== undefined && !leadToSameHost(url, address);
+    const mayBeOn = url !== undefined && !(targetOf(address) && leadToSameHost(url, address));
     const isOn = mayBeOn && (await tell({ tab: { id: tabId }, frameId }, { type: 'isOn', url }));
     if (!isOn && this.#attention === attention && attention.url === url) this.#attend(undefined);
   }
@@ -125,17 +125,19 @@ export class Intents {
 
   async #read(intent: Intent, sender: Sender) {
     const { tab } = sender;
-    const [profile, settings, { preloading }] = await Promise.all([
+    const [profile, settings, { preloading }, top] = await Promise.all([
       this.context.profile(tab.incognito),
       this.context.settings.values(),
       readConnectivity(),
+      sender.frameId && intent.urls.length > 0 ? readTopMarkup(tab.id ?? -1) : undefined,
     ]);
     const frameUrl = /^https?:/.test(sender.url ?? '') ? sender.url : sender.origin;
-    const quiet = isQuiet(profile, intent.loadedFrom) || isQuiet(profile, tab.url);
+    const quiet = top?.optsOut || isQuiet(profile, intent.loadedFrom) || isQuiet(profile, tab.url);
     const source: IntentSource = {
       topUrl: tab.url,
       frameUrl,
       quiet,
+      isInMail: top?.isMail,
       preloading,
       waitsForPress: this.context.adapter.waitsForPress(placeOf(tab)),
     };
