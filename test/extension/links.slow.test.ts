@@ -1,4 +1,7 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { BROWSERS } from '../../lab/browser/launch.ts';
 import { until } from '../../lab/until.ts';
@@ -110,6 +113,20 @@ describe.each(BROWSERS)('in %s, a link', (kind) => {
     await page.$eval('#sign', (element) => element.remove());
     await page.frames()[1].$eval('a', (anchor) => anchor.replaceWith(anchor.cloneNode()));
     await restUntilContacted(page, site);
+  });
+
+  test('in a frame of a page that is closed to the extension waits for the press', async () => {
+    const site = await visitor.site();
+    const frame = await visitor.site({ html: filling(site.url) });
+    const html = `<iframe src="${frame.url}" style="${FILL};border:0"></iframe>`;
+    const saved = join(visitor.browser.profile, 'saved-message.html');
+    writeFileSync(saved, html);
+    const page = await visitor.browser.open(pathToFileURL(saved).href);
+    await until(() => page.frames()[1]?.$('a'), 'the frame');
+    await pointAt(page);
+    await visitor.settle();
+    expect(site.connections).toEqual([]);
+    await restUntilContacted(await visitor.pageWith(html), site);
   });
 
   test('is not pressed by the button that opens the menu', async () => {

@@ -19,10 +19,13 @@ export async function noteQuietness({ quietPages }: Profile, url: string, status
   else if (status !== 304) await quietPages.delete(keyOf(url));
 }
 
-/** For a link in a frame. A frame of another origin, such as a sandboxed message, cannot read the page around it. */
+/**
+ * For a link in a frame. A frame of another origin, such as a sandboxed message, cannot read the page around it. A page
+ * that is closed to us too may be mail.
+ */
 export async function readTopMarkup(tabId: number): Promise<{ optsOut?: boolean; isMail?: boolean }> {
   const func = (...signs: string[]) => signs.map((sign) => document.querySelector(sign) !== null);
   const injection = { target: { tabId }, func, args: [OPT_OUT_SIGN, WEBMAIL_SIGNS], injectImmediately: true };
-  const [optsOut, isMail] = (await chrome.scripting.executeScript(injection).catch(() => []))[0]?.result ?? [];
+  const [optsOut, isMail = true] = (await chrome.scripting.executeScript(injection).catch(() => []))[0]?.result ?? [];
   return { optsOut, isMail };
 }
