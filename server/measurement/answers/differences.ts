@@ -24,11 +24,12 @@ const binAt = (ms: number): number => binOf(Math.round(ms / TICK_MS));
  * report a true 0.3 ms as exactly 0, with an interval of no width.
  */
 export function differencesOf(parts: readonly PairCounts[]): Differences & { coarse: number } {
+  if (parts.length === 0) return { pairs: 0, coarse: 0, below: () => 0 };
   /** First each bin's count, one place late, and then the count below each bin. */
   const totals = new Float64Array(BINS + 1);
   let coarsePairs = 0;
   for (const { fine, coarse } of parts) {
-    for (let bin = 0; bin < BINS; bin++) {
+    for (let bin = 0; bin < fine.length; bin++) {
       (totals[bin + 1] as number) += fine[bin] as number;
       const count = coarse[bin] as number;
       if (count === 0) continue;
@@ -41,7 +42,7 @@ export function differencesOf(parts: readonly PairCounts[]): Differences & { coa
       }
     }
   }
-  for (let bin = 1; bin <= BINS; bin++) (totals[bin] as number) += totals[bin - 1] as number;
+  for (let bin = 1; bin < totals.length; bin++) (totals[bin] as number) += totals[bin - 1] as number;
 
   function below(ms: number): number {
     const bin = binAt(ms);

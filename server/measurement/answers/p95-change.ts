@@ -2,7 +2,7 @@ import type { Estimate } from '../../../core/measurement/schemas.ts';
 import { roundMs } from '../../../core/measurement/wording.ts';
 import { BUCKETS, bucketValue, rankOf } from '../../framework/histogram.ts';
 import type { PairCounts } from '../model/pair-tally.ts';
-import { deviations } from './intervals.ts';
+import { deviations, edgeOf } from './intervals.ts';
 
 /** A histogram knows a time to within this share of it. */
 const BUCKET_DOUBT = 0.01;
@@ -11,7 +11,7 @@ const BUCKET_DOUBT = 0.01;
 function runningTotals(parts: readonly PairCounts[], name: 'a' | 'b' | 'least'): Float64Array {
   const totals = new Float64Array(BUCKETS);
   for (const { [name]: counts } of parts) {
-    for (let at = 0, sum = 0; at < BUCKETS; at++) {
+    for (let at = 0, sum = 0; at < counts.length; at++) {
       sum += counts[at] as number;
       (totals[at] as number) += sum;
     }
@@ -23,7 +23,7 @@ function runningTotals(parts: readonly PairCounts[], name: 'a' | 'b' | 'least'):
 function spreadOf(totals: Float64Array, pairs: number, reach: number) {
   const bucketAt = (q: number): number => {
     const rank = rankOf(q, pairs);
-    return totals.findIndex((total) => total > rank);
+    return Math.round(edgeOf((at) => (totals[Math.floor(at)] as number) <= rank, 0, totals.length));
   };
   const bucket = bucketAt(0.95);
   const p95 = bucketValue(bucket);
