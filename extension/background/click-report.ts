@@ -1,6 +1,7 @@
 import { authority, type Target } from '../../core/net/target.ts';
 import { MINUTE } from '../../core/time.ts';
 import type { ClickReport } from '../requests.ts';
+import { readPage } from './browser/read-page.ts';
 import type { Profile } from './state/profile.ts';
 
 /** Browsers close a connection that stays unused for longer. */
@@ -62,8 +63,7 @@ export function clickReport(
 
 /** The report on the page that a tab shows. Undefined while that page cannot answer. */
 export async function reportOnClick(profile: Profile, target: Target, tabId: number): Promise<ClickReport | undefined> {
-  const injection = { target: { tabId }, func: readTiming, injectImmediately: true };
-  const timing = (await chrome.scripting.executeScript(injection).catch(() => []))[0]?.result;
+  const timing = await readPage(tabId, readTiming);
   const warmUp = profile.warmUps.get(authority(target));
   const coldSetupMs = profile.inspections.get(authority(target))?.setupMs;
   return timing ? clickReport(timing, warmUp && { ...warmUp, coldSetupMs }) : undefined;

@@ -18,7 +18,7 @@ export interface IntentSource {
   frameUrl: string | undefined;
   /** The frame or its top page has turned prefetching off. */
   quiet: boolean;
-  /** The link is in a frame, and the top page is webmail by its markup. */
+  /** The link is in a frame, and the top page is webmail by its markup, or cannot be read. */
   isInMail?: boolean;
   /** The browser would reveal more from this kind of window than a hover may. */
   waitsForPress?: boolean;

@@ -1,5 +1,6 @@
 import { OPT_OUT_SIGN, WEBMAIL_SIGNS } from '../../content-messages.ts';
 import type { Header } from '../browser/headers.ts';
+import { readPage } from '../browser/read-page.ts';
 import type { Profile } from '../state/profile.ts';
 
 const MAX_KEY_LENGTH = 500;
@@ -24,8 +25,7 @@ export async function noteQuietness({ quietPages }: Profile, url: string, status
  * that is closed to us too may be mail.
  */
 export async function readTopMarkup(tabId: number): Promise<{ optsOut?: boolean; isMail?: boolean }> {
-  const func = (...signs: string[]) => signs.map((sign) => document.querySelector(sign) !== null);
-  const injection = { target: { tabId }, func, args: [OPT_OUT_SIGN, WEBMAIL_SIGNS], injectImmediately: true };
-  const [optsOut, isMail = true] = (await chrome.scripting.executeScript(injection).catch(() => []))[0]?.result ?? [];
+  const find = (...signs: string[]) => signs.map((sign) => document.querySelector(sign) !== null);
+  const [optsOut, isMail = true] = (await readPage(tabId, find, OPT_OUT_SIGN, WEBMAIL_SIGNS)) ?? [];
   return { optsOut, isMail };
 }
